@@ -1,0 +1,192 @@
+"""The command line. Each command imports what it needs, so that help and simple mistakes are answered at once."""
+
+import json
+import logging
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NoReturn
+
+from rich.console import Console
+
+import cisan
+from cisan.formats.reading import STANDARD_INPUT, files_of
+from cisan.formats.terminal import one_line, show_document, show_scores
+from cisan.formats.writing import to_line
+from cisan.model.document import Document
+from cisan.model.errors import CisanError
+
+MODEL_HELP = "base (the default), a folder, or a Hub id"
+
+
+class OneLineErrors(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise CisanError(f"{message}; see {self.prog} --help")
+
+
+def make_parser() -> ArgumentParser:
+    parser = OneLineErrors(prog="cisan", description="Finds what causes what in text.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    command = commands.add_parser("extract", help="find causes and effects")
+    command.set_defaults(run=extract)
+    command.add_argument("inputs", nargs="*", metavar="INPUT", help=".txt or .jsonl files, folders, or - for stdin")
+    command.add_argument("--text", help="read this text instead")
+    command.add_argument("--out", type=Path, help="write JSON Lines to this file")
+    _add_reading_flags(command)
+
+    command = commands.add_parser("evaluate", help="score a model, and sort its errors")
+    command.set_defaults(run=evaluate)
+    command.add_argument("data", metavar="DATA", help="a labelled file or folder, or a corpus's name")
+    command.add_argument("--split", choices=["train", "validation", "test"], default="test", help="of a corpus")
+    command.add_argument("--examples", type=int, default=3, help="errors to show of each kind")
+    command.add_argument("--json", action="store_true", help="print the report as JSON")
+    _add_reading_flags(command)
+
+    command = commands.add_parser("export", help="write a model as a folder that needs no cisan")
+    command.set_defaults(run=export)
+    command.add_argument("--model", help=MODEL_HELP)
+    command.add_argument("--format", choices=["hf"], default="hf")
+    command.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+    commands.add_parser("train", help="train a model, as run_ner.py does")
+    commands.add_parser("ngrams", help="make centroids, as prepare_ngrams.py does")
+    return parser
+
+
+def _add_reading_flags(command: ArgumentParser) -> None:
+    command.add_argument("--model", help=MODEL_HELP)
+    command.add_argument("--threshold", type=float, help="the lowest score to report; default: the model's own")
+    command.add_argument("--text-column", help="default: text")
+    command.add_argument("--id-column", help="default: id")
+    command.add_argument("--device", help="cpu, cuda, ...; default: a GPU if there is one")
+
+
+def extract(arguments: Namespace) -> int:
+    inputs = arguments.inputs or ([] if arguments.text is not None or sys.stdin.isatty() else [STANDARD_INPUT])
+    if bool(inputs) == bool(arguments.text and arguments.text.strip()):
+        raise CisanError("give either files to read or --text with some words")
+    files = [file for source in inputs for file in files_of(source) if file]
+    if arguments.out and arguments.out.exists() and any(map(arguments.out.samefile, files)):
+        raise CisanError(f"{arguments.out} is an input; choose another --out")
+    columns = {"text_column": arguments.text_column, "id_column": arguments.id_column}
+    documents = chain.from_iterable(cisan.read(source, **columns) for source in inputs)
+    first = list(islice(documents, 1))  # a bad file is named before the model takes seconds to load
+
+    extractor = cisan.load(arguments.model, arguments.device)
+    if inputs:
+        results = extractor.stream(chain(first, documents), arguments.threshold)
+    else:
+        results = iter([extractor(arguments.text, arguments.threshold)])
+    unread: list[Document] = []
+    results = _noting_unread(results, unread)
+    if arguments.out:
+        cisan.write(results, arguments.out)
+    elif sys.stdout.isatty():
+        console = Console()
+        for document in results:
+            show_document(document, console)
+    else:
+        sys.stdout.buffer.writelines(map(to_line, results))
+        sys.stdout.flush()
+    return 1 if unread else 0
+
+
+def _noting_unread(documents: Iterable[Document], unread: list[Document]) -> Iterator[Document]:
+    from cisan.model.extractor import is_wholly_unread
+
+    for document in documents:
+        if not unread and is_wholly_unread(document):
+            unread.append(document)
+        yield document
+
+
+def evaluate(arguments: Namespace) -> int:
+    from cisan.formats.records import Columns
+    from cisan.training.data import load_references
+    from cisan.training.evaluation import report
+
+    references = load_references(arguments.data, arguments.split, Columns(arguments.text_column, arguments.id_column))
+    predictions = list(cisan.load(arguments.model, arguments.device).stream(references, arguments.threshold))
+    figures = report(predictions, references, max(arguments.examples, 0))
+    if arguments.json:
+        print(json.dumps(figures, indent=2))
+    else:
+        show_scores(figures, f"{len(references)} texts", Console(highlight=False))
+    return 0
+
+
+def export(arguments: Namespace) -> int:
+    from cisan.hub.export import export_hf
+
+    export_hf(arguments.model, arguments.out)
+    return 0
+
+
+def train(words: Sequence[str]) -> int:
+    from cisan.training.programs import DataArguments, ModelArguments, RecipeArguments, run_ner
+
+    results = run_ner(*_parse_flags("cisan train", words, ModelArguments, DataArguments, RecipeArguments))
+    for name, figures in results.items():
+        show_scores(figures, {"eval": "Development", "predict": "Test"}[name], Console(highlight=False))
+    return 0
+
+
+def ngrams(words: Sequence[str]) -> int:
+    from cisan.training.programs import CentroidArguments, DataArguments, NgramArguments, prepare_ngrams
+
+    figures, centroids = prepare_ngrams(
+        *_parse_flags("cisan ngrams", words, CentroidArguments, DataArguments, NgramArguments)
+    )
+    for name, figure in (figures | {"n-gram size": centroids.vectors.shape[1]}).items():
+        print(f"{name}: {figure:.4g}" if isinstance(figure, float) else f"{name}: {figure}")
+    print("\ncluster  nearest n-grams")
+    for cluster, nearest in enumerate(centroids.nearest):
+        print(f"{cluster:7}  {one_line(' | '.join(nearest))}")
+    return 0
+
+
+def _parse_flags(program: str, words: Sequence[str], *groups: Any) -> Sequence[Any]:
+    """Flags, or one JSON file of them, as the transformers examples take."""
+    from transformers import HfArgumentParser
+
+    parser = type("Parser", (OneLineErrors, HfArgumentParser), {})(groups, prog=program, allow_abbrev=False)
+    if len(words) == 1 and words[0].endswith(".json"):
+        try:
+            return parser.parse_json_file(words[0])
+        except (ValueError, TypeError, AttributeError) as error:
+            raise CisanError(f"{words[0]}: {error}") from None
+    *parsed, unknown = parser.parse_args_into_dataclasses(
+        words, return_remaining_strings=True, look_for_args_file=False
+    )
+    if unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    return parsed
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    logger = logging.getLogger("cisan")
+    handler = logging.StreamHandler()
+    handler.addFilter(lambda record: setattr(record, "msg", f"cisan: {one_line(record.msg)}") or True)
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        if words and (program := {"train": train, "ngrams": ngrams}.get(words[0])):
+            return program(words[1:])
+        arguments = make_parser().parse_args(words)
+        return int(arguments.run(arguments))
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (CisanError, ImportError, OSError) as error:
+        logger.error(error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,1 @@
+"""Users' files and annotation tools, in and out."""

@@ -1,0 +1,64 @@
+"""brat's standoff format: a text, and an .ann file beside it."""
+
+import re
+
+from cisan.model.document import CAUSE, EFFECT, SIGNAL, Document, Pair, Span, role
+from cisan.model.errors import CisanError, located
+
+from .links import as_side, denies_causality, linked_document
+
+TEXT_BOUND = re.compile(r"(\S+) (\d+ \d+(?:;\d+ \d+)*)\s(.*)")
+# Spans that only serve an event's structure, or are remarks.
+SCAFFOLDING = ("argument", "note")
+
+
+def read_brat(text: str, annotations: str) -> Document:
+    """Links are R relations, or E events with a Cause and an Effect. A discontinuous span counts with its gaps."""
+    lines = [
+        (f"line {number}", *line.split(maxsplit=1))
+        for number, line in enumerate(re.split(r"\r\n|\r|\n", annotations), 1)
+        if len(line.split()) > 1
+    ]
+    spans = {}
+    for place, key, body in lines:
+        if key.startswith("T"):
+            with located(place):
+                spans[key] = _span(text, body)
+    # A reference to an event means its trigger.
+    triggers = {key: body.split()[0].partition(":")[2] for _, key, body in lines if key.startswith("E")}
+
+    def find(place: str, reference: str) -> Span:
+        if (span := spans.get(triggers.get(reference, reference))) is None:
+            raise CisanError(f"{place}: there is no span {reference!r}; correct the link in brat")
+        return span
+
+    arrows, pairs, spent = [], [], set()
+    for place, key, body in lines:
+        if not key.startswith(("R", "E")):
+            continue
+        kind, *arguments = body.split()
+        members = {role(name): find(place, reference) for name, _, reference in (a.partition(":") for a in arguments)}
+        if key.startswith("E"):
+            signal = find(place, key)
+            spent |= {signal, *members.values()}
+            if CAUSE in members and EFFECT in members and not denies_causality(kind):
+                pairs.append(Pair(*(as_side(members[side], side) for side in (CAUSE, EFFECT)), as_side(signal, SIGNAL)))
+        elif len(members) == 2 and not denies_causality(kind) and not kind.lower().startswith("coref"):
+            first, second = members.values()
+            arrows.append((members.get(CAUSE, first), members.get(EFFECT, second)))
+    loose = [span for span in spans.values() if span not in spent and span.label.lower() not in SCAFFOLDING]
+    document = linked_document(text, loose, arrows)
+    return document.with_pairs([*document.pairs, *pairs])
+
+
+def _span(text: str, body: str) -> Span:
+    match = TEXT_BOUND.fullmatch(body)
+    if not match:
+        raise CisanError("expected a label, offsets and the span's text")
+    pieces = [Span.of(text, int(piece.split()[0]), int(piece.split()[1])) for piece in match[2].split(";")]
+    if (found := " ".join(piece.text for piece in pieces)).split() != match[3].split():
+        raise CisanError(
+            f"the offsets give {found[:40]!r}, not {match[3][:40]!r}; "
+            "restore the text, line endings included, as it was when it was labelled"
+        )
+    return Span.of(text, min(pieces).start, max(piece.end for piece in pieces), match[1])

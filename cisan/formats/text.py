@@ -1,0 +1,19 @@
+"""From bytes to text."""
+
+from pathlib import Path
+
+from bs4 import UnicodeDammit
+
+from cisan.model.errors import CisanError
+
+
+def decode(data: bytes) -> str:
+    """Line endings stay as they are, since offsets count them."""
+    text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup
+    if text is None or "\0" in text:
+        raise CisanError("this is not text; save it as UTF-8")
+    return text
+
+
+def read_text(path: Path) -> str:
+    return decode(path.read_bytes())

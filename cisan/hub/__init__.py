@@ -1,0 +1,1 @@
+"""Takes a model out of cisan, for code that has only transformers."""

@@ -1,0 +1,84 @@
+"""The configuration: an encoder, the blocks that are switched on, and how text is read."""
+
+from typing import Any
+
+from transformers import AutoConfig, PreTrainedConfig
+
+from .document import CAUSE, EFFECT
+from .errors import CisanError
+from .tags import bio_tags
+
+FORMAT_VERSION = 1
+
+
+class CisanConfig(PreTrainedConfig):
+    """Configures encoder → convolutions → attention → BiLSTM → CRF, with the pair head beside the CRF.
+
+    Args:
+        encoder_config: The encoder's own configuration.
+        window_sizes: One convolution for each; empty for none.
+        num_filters: Filters for each window size.
+        attention_heads, lstm_size, pair_size: The size of each block; 0 switches it off.
+        use_crf: Learn transitions between tags. Illegal ones are shut either way.
+        window_length: The most tokens in a window, special ones included.
+        reach: How many neighbouring sentences a pair may cover.
+        calibration: Slope and intercept that turn a pair's logit into its score.
+        threshold: The lowest score that is reported.
+        languages: The languages that the model reads; `None` for all that its tokenizer does.
+    """
+
+    model_type = "cisan"
+    sub_configs = {"encoder_config": AutoConfig}
+    keys_to_ignore_at_inference = ["spans", "pairs"]
+
+    def __init__(
+        self,
+        encoder_config: PreTrainedConfig | dict[str, Any] | None = None,
+        window_sizes: list[int] | tuple[int, ...] = (3, 5),
+        num_filters: int = 100,
+        attention_heads: int = 4,
+        lstm_size: int = 128,
+        use_crf: bool = True,
+        pair_size: int = 0,
+        dropout: float = 0.1,
+        window_length: int = 128,
+        reach: int = 1,
+        calibration: list[float] | tuple[float, float] = (1.0, 0.0),
+        threshold: float = 0.0,
+        languages: list[str] | None = None,
+        format_version: int = FORMAT_VERSION,
+        **kwargs: Any,
+    ) -> None:
+        if format_version > FORMAT_VERSION:
+            raise CisanError(f"this checkpoint has format {format_version}, from a newer cisan; upgrade cisan")
+        if not isinstance(encoder_config, PreTrainedConfig):
+            encoder_config = AutoConfig.for_model(**(encoder_config or {"model_type": "bert"}))
+        self.encoder_config = encoder_config
+        self.window_sizes = list(window_sizes)
+        self.num_filters = num_filters
+        self.attention_heads = attention_heads
+        self.lstm_size = lstm_size
+        self.use_crf = use_crf
+        self.pair_size = pair_size
+        self.dropout = dropout
+        self.window_length = window_length
+        self.reach = reach
+        self.calibration = list(calibration)
+        self.threshold = threshold
+        self.languages = languages
+        self.format_version = format_version
+        if "id2label" not in kwargs and "num_labels" not in kwargs:
+            kwargs["id2label"] = dict(enumerate(bio_tags([CAUSE, EFFECT])))
+        kwargs.setdefault(
+            "custom_pipelines",
+            {"cause-effect": {"impl": "pipeline_cisan.CauseEffectPipeline", "pt": ["AutoModelForTokenClassification"]}},
+        )
+        super().__init__(**kwargs)
+        self.label2id = self.label2id or {tag: index for index, tag in enumerate(self.tags)}
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return tuple(tag for _, tag in sorted((int(index), tag) for index, tag in (self.id2label or {}).items()))
+
+
+CisanConfig.register_for_auto_class()

@@ -1,0 +1,27 @@
+"""The error that users are meant to read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from types import ModuleType
+
+
+class CisanError(ValueError):
+    """Bad input, said in one line with its remedy."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put the place in front of any `CisanError` raised inside."""
+    try:
+        yield
+    except CisanError as error:
+        raise CisanError(f"{place}: {error}") from None
+
+
+def require(module: str, package: str) -> ModuleType:
+    """Import on use, so that a checkpoint asks only for what its caller needs, and by the right name."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise ImportError(f"this needs the {package} package: pip install {package}") from None

@@ -1,0 +1,140 @@
+"""Documents in, documents with spans and pairs out, over any engine that scores windows."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from tokenizers import Tokenizer
+
+from .decoding import Scores, decode_pairs, decode_spans, pair_by_position, same_link
+from .document import CAUSE, EFFECT, Document, Pair, Span, role
+from .errors import CisanError
+from .language import foreign_language, is_illegible, languages
+from .tags import tag_scheme
+from .windows import Window, Windower
+
+if TYPE_CHECKING:
+    from .configuration_cisan import CisanConfig
+
+Engine = Callable[[Sequence[tuple[int, ...]]], list[Scores]]
+
+# Documents are read ahead until they hold this many characters, so that batches fill with windows of like length.
+READ_AHEAD = 50_000
+
+logger = logging.getLogger("cisan")
+
+
+class Extractor:
+    """Finds causes and effects. `cisan.load` makes one."""
+
+    def __init__(self, config: "CisanConfig", tokenizer: Tokenizer, engine: Engine) -> None:
+        self.config, self.engine = config, engine
+        self.windower = Windower(tokenizer, config.window_length, config.reach)
+        self.labels = tag_scheme(config.tags).labels
+        spelling = {role(label): label for label in self.labels}
+        self.sides = [spelling[side] for side in (CAUSE, EFFECT) if side in spelling]
+        # A pair head that was fine-tuned past its labels has nothing to say.
+        self.finds_links = bool(config.pair_size) and len(self.sides) == 2
+
+    def __call__(self, text: str | Document, threshold: float | None = None) -> Document:
+        """Read one text. It is an error if none of it is in a language that the model reads."""
+        [document] = self._extract([_as_document(text)], threshold)
+        if is_wholly_unread(document):
+            raise CisanError(self._explain(document))
+        return self._warned(document)
+
+    def stream(self, texts: Iterable[str | Document], threshold: float | None = None) -> Iterator[Document]:
+        """Yield one document for each input, in order. What the model cannot read is logged, and kept in `unread`."""
+        if isinstance(texts, str):
+            raise CisanError("stream takes several texts; call the extractor itself for one")
+        pending: list[Document] = []
+        size = 0
+        for text in texts:
+            pending.append(_as_document(text))
+            size += len(pending[-1].text) + 1
+            if size >= READ_AHEAD:
+                yield from map(self._warned, self._extract(pending, threshold))
+                pending, size = [], 0
+        yield from map(self._warned, self._extract(pending, threshold))
+
+    def _extract(self, documents: Sequence[Document], threshold: float | None) -> Iterator[Document]:
+        threshold = self.config.threshold if threshold is None else threshold
+        if not 0 <= threshold <= 1:
+            raise CisanError(f"the threshold is {threshold}; give a score between 0 and 1")
+        cuts = [self._cut(document.text) for document in documents]
+        distinct = list(dict.fromkeys(window.ids for windows, _ in cuts for window in windows))
+        scores = dict(zip(distinct, self.engine(distinct), strict=True))
+        for document, (windows, unread) in zip(documents, cuts, strict=True):
+            found = (self._decode(document.text, window, scores[window.ids], threshold) for window in windows)
+            spans, pairs = _join(found)
+            yield replace(document, spans=tuple(spans), unread=tuple(unread)).with_pairs(pairs)
+
+    def _cut(self, text: str) -> tuple[list[Window], list[Span]]:
+        """The windows of the paragraphs that the model can read, and the other paragraphs."""
+        windows: list[Window] = []
+        unread = []
+        for paragraph in self.windower.paragraphs(text):
+            if language := self._unreadable_language(text[paragraph.start : paragraph.end]):
+                unread.append(Span.of(text, paragraph.start, paragraph.end, language))
+            else:
+                windows += self.windower.windows(paragraph)
+        return windows, unread
+
+    def _unreadable_language(self, paragraph: str) -> str | None:
+        if is_illegible(paragraph, self.windower.tokenizer):
+            return next(iter(languages(paragraph)), "another script")
+        return foreign_language(paragraph, self.config.languages) if self.config.languages else None
+
+    def _decode(self, text: str, window: Window, scores: Scores, threshold: float) -> tuple[list[Span], list[Pair]]:
+        spans = [span for span in decode_spans(text, window, scores.spans, self.labels) if _passes(span, threshold)]
+        if self.finds_links:
+            spans = [span for span in spans if span.label not in self.sides]
+            pairs = decode_pairs(text, window, scores.pairs, self.sides, self.config.calibration)
+        else:
+            pairs = pair_by_position(spans, window.sentences)
+        return (
+            [span for span in spans if span.start in window.owned],
+            [pair for pair in pairs if pair.start in window.owned and _passes(pair, threshold)],
+        )
+
+    def _explain(self, document: Document) -> str:
+        found = " and ".join(dict.fromkeys(span.label for span in document.unread))
+        known = f"reads only {' and '.join(self.config.languages)}" if self.config.languages else "cannot read it"
+        what = "the text is" if is_wholly_unread(document) else f"{len(document.unread)} paragraph(s) left unread are"
+        place = "" if document.id is None else f"{document.id}: "
+        return f"{place}{what} in {found}, and this model {known}; translate it, or train a model for that language"
+
+    def _warned(self, document: Document) -> Document:
+        if document.unread:
+            logger.warning(self._explain(document))
+        return document
+
+
+def is_wholly_unread(document: Document) -> bool:
+    def letters(text: str) -> int:
+        return sum(map(str.isalpha, text))
+
+    return bool(document.unread) and sum(letters(span.text) for span in document.unread) == letters(document.text)
+
+
+def _as_document(text: str | Document) -> Document:
+    if not isinstance(text, str | Document):
+        raise CisanError(f"expected a string or a Document, not {type(text).__name__}")
+    return Document(text) if isinstance(text, str) else text
+
+
+def _passes(found: Span | Pair, threshold: float) -> bool:
+    return (found.score or 0) >= threshold
+
+
+def _join(windows: Iterable[tuple[list[Span], list[Pair]]]) -> tuple[list[Span], list[Pair]]:
+    """The findings of all windows, in reading order. Where two windows both claim one, the earlier stands."""
+    spans: list[Span] = []
+    pairs: list[Pair] = []
+    previous: list[Pair] = []
+    for new_spans, new_pairs in windows:
+        spans += [span for span in new_spans if not spans or span.start >= spans[-1].end]
+        previous = [pair for pair in new_pairs if not any(same_link(pair, seen) for seen in previous)]
+        pairs += previous
+    return spans, sorted(pairs, key=lambda pair: (pair.start, pair.end, pair.cause.start, pair.effect.start))

@@ -1,0 +1,45 @@
+"""Whether a model can read a text."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from .errors import require
+
+MOSTLY = 0.5
+# Greek to Sinhala: alphabets in which a tokenizer that knows the language has pieces of several letters.
+ALPHABETS = range(0x370, 0xE00)
+# The detector takes scientific names and slang for these.
+ENGLISH_LOOKALIKES = {"LATIN", "SCOTS", "INTERLINGUA", "INTERLINGUE", "X_PIG_LATIN", "X_KLINGON", "VOLAPUK"}
+
+
+def languages(text: str) -> list[str]:
+    """The languages that are plainly in the text, the main one first. Empty where the text is too short to tell."""
+    printable = "".join(character if character.isprintable() else " " for character in text[:5000])
+    is_reliable, _, found = require("pycld2", "pycld2").detect(printable, isPlainText=True)
+    names = [name for name, code, percent, _ in found if code != "un" and percent >= 10]
+    if not is_reliable or ENGLISH_LOOKALIKES.intersection(names):
+        return []
+    return [name.removesuffix("T").title() if name == "ChineseT" else name.title() for name in names]
+
+
+def foreign_language(text: str, known: Collection[str]) -> str | None:
+    found = languages(text)
+    return found[0] if found and not set(found).intersection(known) else None
+
+
+def is_illegible(text: str, tokenizer: Tokenizer) -> bool:
+    """Whether most letters are in a script that the tokenizer turns into unknowns, bytes or single letters."""
+    text = text[:5000].encode(errors="replace").decode()
+    if text.isascii():
+        return False
+    encoding = tokenizer.encode(text, add_special_tokens=False)
+    unknown = getattr(tokenizer.model, "unk_token", None) or "<unk>"
+    cover, lost = np.zeros(len(text), dtype=int), np.zeros(len(text), dtype=bool)
+    for token, (start, end) in zip(encoding.tokens, encoding.offsets, strict=True):
+        cover[start:end] += token != "▁"
+        lost[start:end] |= token == unknown or (end - start == 1 and ord(text[start]) in ALPHABETS)
+    letters: Sequence[int] = [index for index, character in enumerate(text) if character.isalpha()]
+    misread = sum(not text[index].isascii() and (lost[index] or cover[index] > 1) for index in letters)
+    return bool(misread > MOSTLY * len(letters))

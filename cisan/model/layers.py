@@ -1,0 +1,64 @@
+"""The blocks between the encoder and the heads. Padding reaches no real position in any of them."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+
+class Convolutions(nn.ModuleList):
+    """Parallel 1-D convolutions, one for each window size."""
+
+    def __init__(self, input_size: int, window_sizes: Sequence[int], num_filters: int) -> None:
+        super().__init__(nn.Conv1d(input_size, num_filters, size) for size in window_sizes)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        channels = (states * mask[..., None]).transpose(1, 2)  # (batch, size, words)
+        maps = []
+        for convolution in self:
+            size = convolution.weight.shape[-1]
+            maps.append(convolution(nn.functional.pad(channels, ((size - 1) // 2, size // 2))))
+        return torch.cat(maps, dim=1).transpose(1, 2).relu()  # (batch, words, windows * filters)
+
+    @torch.no_grad()
+    def infuse(self, centroids: Tensor) -> None:
+        """Write (clusters, n, size) centroids into the middle n positions of each window's first filters."""
+        clusters, n, _ = centroids.shape
+        # Raw centroids share a large offset and are far longer than a fresh filter.
+        centred = centroids - centroids.mean(0) if clusters > 1 else centroids
+        directions = nn.functional.normalize(centred.flatten(1), dim=1).view_as(centred).transpose(1, 2)
+        for convolution in self:
+            weight = convolution.weight  # (filters, size, window)
+            left = (weight.shape[-1] - n) // 2
+            weight[:clusters, :, left : left + n] = directions * weight.flatten(1).norm(dim=1).mean()
+
+
+class SelfAttention(nn.Module):
+    """Multi-head self-attention, concatenated with its input."""
+
+    def __init__(self, size: int, num_heads: int) -> None:
+        super().__init__()
+        self.num_heads = num_heads
+        self.projection = nn.Linear(size, 3 * size)
+        self.output = nn.Linear(size, size)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        # each (batch, heads, words, size / heads)
+        query, key, value = self.projection(states).unflatten(-1, (3, self.num_heads, -1)).permute(2, 0, 3, 1, 4)
+        attended = nn.functional.scaled_dot_product_attention(query, key, value, attn_mask=mask[:, None, None])
+        return torch.cat([states, self.output(attended.transpose(1, 2).flatten(2))], dim=-1)
+
+
+class BiLSTM(nn.Module):
+    """Two one-way LSTMs. Reversing each text within its own length keeps the fused kernel that packing loses."""
+
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.rightwards = nn.LSTM(input_size, hidden_size, batch_first=True)
+        self.leftwards = nn.LSTM(input_size, hidden_size, batch_first=True)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        positions = torch.arange(mask.shape[1], device=mask.device)
+        reverse = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)[..., None]
+        leftwards = self.leftwards(states.take_along_dim(reverse, dim=1))[0].take_along_dim(reverse, dim=1)
+        return torch.cat([self.rightwards(states)[0], leftwards], dim=-1)  # (batch, words, 2 * hidden)

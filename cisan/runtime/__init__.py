@@ -1,0 +1,1 @@
+"""Finds a model by its name, and runs it."""

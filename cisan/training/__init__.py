@@ -1,0 +1,1 @@
+"""From labelled documents to a trained model, and how well it does."""

@@ -1,0 +1,87 @@
+"""The flags of `run_ner.py`, beside those for the data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from transformers import TrainingArguments
+
+from cisan.model.errors import CisanError
+
+from .data import flag
+from .presets import PRESETS, find_preset
+
+
+@dataclass
+class ModelArguments:
+    model_name_or_path: str | None = flag(None, "An encoder, a cisan model, or base. Default: by the data's language.")
+    preset: str | None = flag(None, f"One of {', '.join(PRESETS)}. Default: pairs for data with links, else cisan.")
+    centroids: str | None = flag(None, "A file from prepare_ngrams.py. Default: made from the training split.")
+    max_seq_length: int | None = flag(None, "Tokens in a window. Default: enough for 99%% of the gold.")
+    lora_rank: int = flag(0, "Train the encoder through LoRA adapters of this rank, merged at the end.")
+    freeze_embeddings: bool = flag(True, "Leave the encoder's word embeddings as they are.")
+
+    def __post_init__(self) -> None:
+        if self.preset is not None and not find_preset(self.preset).is_infused and self.centroids:
+            raise CisanError(f"the preset {self.preset} has no infused filters; leave out --centroids")
+        if self.lora_rank < 0 or (self.max_seq_length is not None and self.max_seq_length < 8):
+            raise CisanError("--lora_rank must be 0 or more, and --max_seq_length 8 or more")
+
+
+def has_native_bf16(on_gpu: bool) -> bool:
+    if on_gpu:
+        return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    return any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
+
+
+@dataclass
+class RecipeArguments(TrainingArguments):
+    """`TrainingArguments` with cisan's defaults. Those left at `None` follow the data, the encoder or the machine."""
+
+    head_learning_rate: float = flag(1e-3, "The learning rate of all that lies above the encoder.")
+    overwrite_output_dir: bool = flag(False, "Replace a finished model, and start afresh rather than resume.")
+
+    learning_rate: float | None = flag(None, "The encoder's. Default: by its size.")  # type: ignore[assignment]
+    num_train_epochs: float | None = flag(None, "Default: 6, and up to 30 for little data.")  # type: ignore[assignment]
+    bf16: bool | None = flag(None, "Default: where the hardware has it.")  # type: ignore[assignment]
+    per_device_train_batch_size: int = flag(16, "Windows in a step.")
+    per_device_eval_batch_size: int = flag(32, "Windows in a step of evaluation.")
+    warmup_steps: float = flag(0.1, "Steps of warm-up or, below 1, their share.")
+    weight_decay: float = flag(0.01, "AdamW's, on matrices only.")
+    train_sampling_strategy: str = flag("group_by_length", "Or random, or sequential.")
+    eval_strategy: str = flag("epoch", "When to score the development split: no, steps or epoch.")
+    save_strategy: str | None = flag(None, "When to save a checkpoint. Default: as scored.")  # type: ignore[assignment]
+    save_total_limit: int | None = flag(1, "Checkpoints to keep, beside the best.")
+    load_best_model_at_end: bool | None = flag(None, "Default: where scores and saves coincide.")  # type: ignore[assignment]
+    metric_for_best_model: str | None = flag("f1", "Default: exact span F1 or, for pairs, the mean of both pair F1s.")
+    logging_strategy: str = flag("epoch", "When to log the loss: no, steps or epoch.")
+    disable_tqdm: bool | None = flag(False, "Hide the progress bar.")
+
+    def __post_init__(self) -> None:
+        if self.output_dir is None:
+            raise CisanError("there is nowhere to write; give --output_dir")
+        if self.push_to_hub:
+            raise CisanError("--push_to_hub would upload your predictions too; call push_to_hub on the saved model")
+        if not (self.do_train or self.do_eval or self.do_predict):
+            self.do_train = self.do_eval = self.do_predict = True
+        if self.save_strategy is None:
+            self.save_strategy = "epoch" if self.eval_strategy == "no" else self.eval_strategy
+            self.save_steps = self.eval_steps or self.save_steps
+        if self.load_best_model_at_end is None:
+            self.load_best_model_at_end = self.eval_strategy == self.save_strategy != "no"
+        if self.eval_strategy == "no":
+            self.metric_for_best_model = None
+        self.use_cpu = self.use_cpu or not torch.accelerator.is_available()
+        if self.bf16 is None:
+            self.bf16 = not self.fp16 and has_native_bf16(on_gpu=not self.use_cpu)
+        self.label_names = ["labels", "pair_positions"]
+        self.include_for_metrics = ["inputs"]
+        try:
+            super().__post_init__()
+        except ValueError as error:
+            raise CisanError(str(error)) from None
+
+    def identity(self) -> dict[str, Any]:
+        """What a run must share with the one that it resumes."""
+        names = "learning_rate head_learning_rate num_train_epochs max_steps train_batch_size warmup_steps seed"
+        return {name: getattr(self, name) for name in [*names.split(), "gradient_accumulation_steps", "weight_decay"]}

@@ -1,0 +1,129 @@
+"""From labelled documents to the Trainer's examples, one for each window."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch.nn.utils.rnn import pad_sequence
+
+from cisan.model.configuration_cisan import CisanConfig
+from cisan.model.decoding import locate
+from cisan.model.document import WORD_CHARACTER, Document, Pair, Span, role
+from cisan.model.tags import IGNORED, OUTSIDE, split_tag
+from cisan.model.torch_engine import pad_windows
+from cisan.model.windows import Window, Windower
+
+SHORTEST_WINDOW = 128
+COVERED = 0.99
+
+
+def fit_windows(documents: Sequence[Document], tokenizer: Tokenizer, limit: int) -> dict[str, int]:
+    """The least `reach` and `window_length` that hold nearly all of the gold."""
+    windower = Windower(tokenizer, limit, reach=1)
+    sentences, tokens = [1], [1]
+    for document in documents:
+        paragraphs = list(windower.paragraphs(document.text))
+        token_starts = [start for paragraph in paragraphs for start in paragraph.offsets[:, 0].tolist()]
+        starts = [int(paragraph.offsets[first, 0]) for paragraph in paragraphs for first in paragraph.sentences]
+        starts.append(len(document.text))
+        for item in document.pairs or document.spans:
+            first, last = max(bisect_right(starts, item.start) - 1, 0), bisect_left(starts, item.end)
+            sentences.append(last - first)
+            tokens.append(bisect_left(token_starts, starts[last]) - bisect_left(token_starts, starts[first]))
+    reach, needed = (int(np.quantile(counts, COVERED, method="higher")) for counts in (sentences, tokens))
+    return {"reach": reach, "window_length": min(max(needed * 5 // 4, SHORTEST_WINDOW), limit)}
+
+
+@dataclass
+class Features:
+    examples: list[dict[str, Any]] = field(default_factory=list)
+    gold: int = 0  # pairs for a model with the pair head, spans for a tagger
+    unreachable: int = 0
+
+
+def featurise(documents: Sequence[Document], tokenizer: Tokenizer, config: CisanConfig) -> Features:
+    windower = Windower(tokenizer, config.window_length, config.reach)
+    tag_ids = {(prefix, role(label)): index for index, (prefix, label) in enumerate(map(split_tag, config.tags))}
+    features = Features()
+    for document in documents:
+        spans = _without_overlaps([span for span in document.spans if ("B", role(span.label)) in tag_ids])
+        span_starts, span_ends = [span.start for span in spans], [span.end for span in spans]
+        pairs = sorted(document.pairs if config.pair_size else (), key=lambda pair: pair.start)
+        pair_starts = [pair.start for pair in pairs]
+        reached: set[Span | Pair] = set()
+        for window in windower(document.text):
+            view = _View(document.text, window)
+            labels = np.where(view.is_text, tag_ids[OUTSIDE, ""], IGNORED)
+            for span in spans[bisect_right(span_ends, view.start) : bisect_left(span_starts, view.end)]:
+                if tokens := view.tokens(span):
+                    labels[tokens] = tag_ids["I", role(span.label)]
+                    labels[tokens[0]] = tag_ids["B", role(span.label)]
+                    reached |= {span} if view.can_say(span) else set()
+            cells: dict[tuple[int, int], list[int]] = {}
+            for pair in pairs[bisect_left(pair_starts, view.start) : bisect_left(pair_starts, view.end)]:
+                if (row := view.positions(pair)) and cells.setdefault((row[0], row[2]), row) is row:
+                    reached |= {pair} if view.can_say(pair.cause) and view.can_say(pair.effect) else set()
+            example = {"input_ids": list(window.ids), "labels": labels.tolist(), "pair_positions": [*cells.values()]}
+            features.examples.append(example)
+        gold = document.pairs if config.pair_size else document.spans
+        features.gold += len(gold)
+        features.unreachable += sum(item not in reached for item in gold)
+    return features
+
+
+def _without_overlaps(spans: Sequence[Span]) -> list[Span]:
+    """A token has one tag, so of overlapping spans the first to end stays."""
+    kept: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span.end, span.start)):
+        if not kept or span.start >= kept[-1].end:
+            kept.append(span)
+    return kept
+
+
+class _View:
+    """A window's tokens, looked up by character."""
+
+    def __init__(self, text: str, window: Window) -> None:
+        self.text, self.window = text, window
+        self.is_text = window.offsets[:, 1] > 0
+        self.start, self.end = int(window.offsets[self.is_text, 0].min()), int(window.offsets[:, 1].max())
+
+    def tokens(self, span: Span) -> list[int]:
+        starts, ends = self.window.offsets.T
+        return np.flatnonzero((starts < span.end) & (ends > span.start)).tolist()
+
+    def can_say(self, span: Span) -> bool:
+        """Whether decoding could give exactly this span."""
+        tokens = self.tokens(span)
+        said = locate(self.text, self.window, tokens[0], tokens[-1], span.label, span.score)
+        return said == span and not self._splits_word(span.start) and not self._splits_word(span.end)
+
+    def positions(self, pair: Pair) -> list[int] | None:
+        """The pair head's row, if the window holds the pair and its sides share no token."""
+        cause, effect = self.tokens(pair.cause), self.tokens(pair.effect)
+        if pair.end > self.end or not cause or not effect or set(cause) & set(effect):
+            return None
+        signal = (pair.signal and self.tokens(pair.signal)) or [IGNORED]
+        return [cause[0], cause[-1], effect[0], effect[-1], signal[0], signal[-1]]
+
+    def _splits_word(self, offset: int) -> bool:
+        return len(WORD_CHARACTER.findall(self.text, max(offset - 1, 0), offset + 1)) == 2
+
+
+@dataclass(frozen=True)
+class Collator:
+    pad_id: int
+
+    def __call__(self, examples: Sequence[dict[str, Any]]) -> dict[str, torch.Tensor]:
+        def padded(rows: list[Any]) -> torch.Tensor:
+            return pad_sequence(list(map(torch.tensor, rows)), batch_first=True, padding_value=IGNORED)
+
+        return {
+            **pad_windows([example["input_ids"] for example in examples], self.pad_id),
+            "labels": padded([example["labels"] for example in examples]),
+            "pair_positions": padded([example["pair_positions"] or [[IGNORED] * 6] for example in examples]),
+        }

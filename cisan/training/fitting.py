@@ -1,0 +1,150 @@
+"""Trains a model with the stock Trainer, keeps its best epoch, and calibrates it."""
+
+import ctypes
+import hashlib
+import logging
+import platform
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import EvalPrediction, Trainer, set_seed
+
+from cisan.auto import CisanForTokenClassification
+from cisan.model.decoding import Scores
+from cisan.model.document import Document
+from cisan.model.errors import CisanError, require
+from cisan.model.extractor import Extractor
+from cisan.model.torch_engine import TorchEngine
+
+from .arguments import ModelArguments, RecipeArguments
+from .building import build_model
+from .calibration import calibrate
+from .data import Splits
+from .features import Collator, featurise
+from .metric import CauseEffectF1
+from .output import find_checkpoint
+
+ENOUGH_STEPS = 700
+FEWEST_EPOCHS, MOST_EPOCHS = 6, 30
+LORA_RATE, SMALL_ENCODER_RATE, ENCODER_RATE = 6e-4, 1.5e-4, 5e-5
+SMALL_HIDDEN_SIZE = 512
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
+logger = logging.getLogger("cisan")
+
+
+def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> tuple[CisanForTokenClassification, Any]:
+    """The trained model and its tokenizer."""
+    if not splits.train or not splits.validation:
+        raise CisanError("training needs at least two different texts; give --train_file or --dataset_name")
+    _keep_freed_memory()
+    set_seed(arguments.seed)
+    model, tokenizer = build_model(splits.train, options)
+    backend, config = tokenizer.backend_tokenizer, model.config
+    train, validation = (featurise(documents, backend, config) for documents in (splits.train, splits.validation))
+    if train.unreachable:
+        logger.warning(
+            f"{train.unreachable} of {train.gold} training {'pairs' if config.pair_size else 'spans'} are beyond this "
+            "model: they overlap, end inside a word, or do not fit in one window or paragraph"
+        )
+    _choose_schedule(arguments, options, len(train.examples), config.encoder_config.hidden_size)
+    if not any(document.spans for document in splits.validation):
+        logger.warning("the development split has no labels, so the last epoch is kept; give a --validation_file")
+        arguments.load_best_model_at_end = False
+
+    data = hashlib.sha256(repr(train.examples).encode()).hexdigest()
+    identity = {"data": data, **asdict(options), **arguments.identity()}
+    checkpoint = arguments.resume_from_checkpoint or find_checkpoint(
+        Path(arguments.output_dir or ""), identity, start_afresh=arguments.overwrite_output_dir
+    )
+    if checkpoint:
+        if not Path(checkpoint, "trainer_state.json").exists():
+            raise CisanError(f"{checkpoint}: this is no checkpoint; name a checkpoint-N folder, or leave the flag out")
+        logger.info(f"resuming from {checkpoint}")
+
+    model.get_input_embeddings().requires_grad_(not options.freeze_embeddings)
+    with _adapters(model, options.lora_rank):
+        trainer = Trainer(
+            model,
+            arguments,
+            data_collator=Collator(tokenizer.pad_token_id),
+            train_dataset=train.examples,
+            eval_dataset=validation.examples,
+            processing_class=tokenizer,
+            compute_metrics=_scorer(splits.validation, model, tokenizer),
+            optimizers=(_optimizer(model.to(arguments.device), arguments), None),
+        )
+        trainer.train(resume_from_checkpoint=checkpoint, ignore_keys_for_eval=["logits"])
+        trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)  # what follows runs as users will run it
+    if config.pair_size:
+        raw = list(Extractor(config, backend, TorchEngine(model)).stream(splits.validation))
+        config.calibration, config.threshold = calibrate(raw, splits.validation)
+    return model, tokenizer
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each large tensor back to the kernel, and mapping it again can take half of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in M_MMAP_THRESHOLD, M_TRIM_THRESHOLD:
+            ctypes.CDLL(None).mallopt(option, 2_000_000_000)
+
+
+def _choose_schedule(arguments: RecipeArguments, options: ModelArguments, windows: int, hidden_size: int) -> None:
+    if arguments.num_train_epochs is None:
+        steps = ceil(windows / (arguments.train_batch_size * arguments.gradient_accumulation_steps))
+        arguments.num_train_epochs = min(max(round(ENOUGH_STEPS / steps), FEWEST_EPOCHS), MOST_EPOCHS)
+    if arguments.learning_rate is None:
+        whole_rate = SMALL_ENCODER_RATE if hidden_size <= SMALL_HIDDEN_SIZE else ENCODER_RATE
+        arguments.learning_rate = LORA_RATE if options.lora_rank else whole_rate
+
+
+@contextmanager
+def _adapters(model: CisanForTokenClassification, rank: int) -> Iterator[None]:
+    """LoRA on the encoder's linear layers, merged on the way out, since an adapter alone loads through no Auto class."""
+    if not rank:
+        yield
+        return
+    peft = require("peft", "peft")
+    settings = peft.LoraConfig(r=rank, lora_alpha=rank, target_modules="all-linear")
+    tuner = peft.LoraModel(model.cisan.encoder, settings, "default")
+    yield
+    tuner.merge_and_unload()
+
+
+def _optimizer(model: CisanForTokenClassification, arguments: RecipeArguments) -> torch.optim.Optimizer:
+    groups: dict[tuple[Any, float], list[torch.nn.Parameter]] = {}
+    for name, weight in model.named_parameters():
+        rate = arguments.learning_rate if name.startswith("cisan.encoder.") else arguments.head_learning_rate
+        if weight.requires_grad:
+            groups.setdefault((rate, arguments.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
+    optimizer_class, settings = Trainer.get_optimizer_cls_and_kwargs(arguments, model)
+    return optimizer_class(
+        [{"params": weights, "lr": rate, "weight_decay": decay} for (rate, decay), weights in groups.items()],
+        **settings,
+    )
+
+
+def _scorer(
+    references: Sequence[Document], model: CisanForTokenClassification, tokenizer: Any
+) -> Callable[[EvalPrediction], dict[str, float]]:
+    """`compute_metrics`: decodes the Trainer's outputs as extraction would."""
+    metric = CauseEffectF1(keep_in_memory=True)
+
+    def compute_metrics(output: Any) -> dict[str, float]:
+        # The Trainer may reorder the windows, so their scores are looked up by their tokens.
+        rows = (ids[(ids >= 0) & (ids != tokenizer.pad_token_id)].tolist() for ids in output.inputs)
+        scores = dict(zip(map(tuple, rows), map(Scores, *output.predictions), strict=True))
+        extractor = Extractor(model.config, tokenizer.backend_tokenizer, lambda windows: [scores[w] for w in windows])
+        threshold = 0.5 if model.config.pair_size else 0.0
+        figures = metric.compute(predictions=list(extractor.stream(references, threshold)), references=references)
+        kind = "pair" if model.config.pair_size and "exact_pair_f1" in figures else "span"
+        exact, overlap = (figures[f"{strictness}_{kind}_f1"] for strictness in ("exact", "overlap"))
+        best_by = (exact + overlap) / 2 if kind == "pair" else exact
+        return {"f1": best_by, f"exact_{kind}_f1": exact, f"overlap_{kind}_f1": overlap}
+
+    return compute_metrics

@@ -1,0 +1,49 @@
+"""The output folder of a run: what may be resumed from it, and how a model gets there."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
+
+from cisan.model.errors import CisanError
+
+RUN_FILE = "run.json"
+
+
+def refuse_to_overwrite(folder: Path) -> None:
+    if (folder / "config.json").exists():
+        raise CisanError(f"{folder} holds a finished model; choose another --output_dir, or add --overwrite_output_dir")
+
+
+def find_checkpoint(folder: Path, identity: Mapping[str, Any], start_afresh: bool) -> str | None:
+    """The last whole checkpoint of this very run. The folder then belongs to the run."""
+    checkpoints = [path for path in folder.glob(f"{PREFIX_CHECKPOINT_DIR}-*") if path.name.split("-", 1)[1].isdigit()]
+    record, description = folder / RUN_FILE, json.dumps(identity, indent=2, sort_keys=True)
+    if checkpoints and not start_afresh and not (record.exists() and record.read_text() == description):
+        raise CisanError(
+            f"{folder} holds checkpoints of a run with other data or settings; "
+            "repeat that command to resume it, choose another --output_dir, or add --overwrite_output_dir"
+        )
+    # The Trainer writes its state last, so a checkpoint without one was cut short.
+    whole = [path for path in checkpoints if (path / "trainer_state.json").exists() and not start_afresh]
+    for path in set(checkpoints) - set(whole):
+        shutil.rmtree(path)
+    folder.mkdir(parents=True, exist_ok=True)
+    record.write_text(description)
+    return str(max(whole, key=lambda path: int(path.name.split("-")[1]))) if whole else None
+
+
+def save_model(model: Any, tokenizer: Any, folder: Path) -> None:
+    """The configuration arrives last, so a folder that has one holds a whole model."""
+    partial = folder / ".partial"
+    shutil.rmtree(partial, ignore_errors=True)
+    model.save_pretrained(partial)
+    tokenizer.save_pretrained(partial)
+    for stale in folder / "config.json", folder / "predictions.jsonl", *folder.glob("*_results.json"):
+        stale.unlink(missing_ok=True)
+    for path in sorted(partial.iterdir(), key=lambda path: path.name == "config.json"):
+        path.replace(folder / path.name)
+    partial.rmdir()
