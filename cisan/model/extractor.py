@@ -94,8 +94,8 @@ class Extractor:
         else:
             pairs = pair_by_position(spans, window.sentences)
         return (
-            [span for span in spans if span.start in window.owned],
-            [pair for pair in pairs if pair.start in window.owned and _passes(pair, threshold)],
+            [span for span in spans if span.end - 1 in window.owned],
+            [pair for pair in pairs if pair.end - 1 in window.owned and _passes(pair, threshold)],
         )
 
     def _explain(self, document: Document) -> str:

@@ -25,7 +25,7 @@ class Window:
     ids: tuple[int, ...]
     offsets: np.ndarray  # (tokens, 2), into the whole text; (0, 0) for special tokens
     sentences: list[int]  # the first character of each sentence
-    owned: range  # windows overlap: each answers for what starts in these characters
+    owned: range  # windows overlap: each answers for what ends in these characters, having seen what came before
 
 
 def plain_tokenizer(tokenizer: Tokenizer) -> Tokenizer:
@@ -73,19 +73,20 @@ class Windower:
             first = bisect_right(bounds, start) - 1
             last = min(bisect_right(bounds, start + self.budget) - 1, first + 2 * self.reach - 1)
             if last > first:
-                end = bounds[last]
-                following = handover = bounds[max(last - self.reach + 1, first + 1)]
+                end = handover = bounds[last]
+                following = bounds[max(last - self.reach + 1, first + 1)]
             else:  # one sentence overflows: step by half a window, and hand over in the middle of the overlap
                 end = _word_start(offsets, start + self.budget, earliest=start + self.budget * 3 // 4)
                 following = _word_start(offsets, start + self.budget // 2, earliest=start + self.budget // 4 + 1)
                 handover = (following + end) // 2
             owned_to = paragraph.end if end == total else int(offsets[handover, 0])
-            yield Window(
-                ids=(*self.prefix, *paragraph.ids[start:end], *self.suffix),
-                offsets=np.pad(offsets[start:end], ((len(self.prefix), len(self.suffix)), (0, 0))),
-                sentences=offsets[bounds[first : max(last, first + 1)], 0].tolist(),
-                owned=range(owned_from, owned_to),
-            )
+            if owned_to > owned_from:
+                yield Window(
+                    ids=(*self.prefix, *paragraph.ids[start:end], *self.suffix),
+                    offsets=np.pad(offsets[start:end], ((len(self.prefix), len(self.suffix)), (0, 0))),
+                    sentences=offsets[bounds[first : max(last, first + 1)], 0].tolist(),
+                    owned=range(owned_from, owned_to),
+                )
             if end == total:
                 return
             start, owned_from = following, max(owned_from, owned_to)

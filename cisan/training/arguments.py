@@ -42,7 +42,7 @@ class RecipeArguments(TrainingArguments):
     overwrite_output_dir: bool = flag(False, "Replace a finished model, and start afresh rather than resume.")
 
     learning_rate: float | None = flag(None, "The encoder's. Default: by its size.")  # type: ignore[assignment]
-    num_train_epochs: float | None = flag(None, "Default: 6, and up to 30 for little data.")  # type: ignore[assignment]
+    num_train_epochs: float | None = flag(None, "Default: 6, and up to 20 for little data.")  # type: ignore[assignment]
     bf16: bool | None = flag(None, "Default: where the hardware has it.")  # type: ignore[assignment]
     per_device_train_batch_size: int = flag(16, "Windows in a step.")
     per_device_eval_batch_size: int = flag(32, "Windows in a step of evaluation.")

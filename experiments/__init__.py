@@ -1,0 +1,1 @@
+"""Programs that produce the built-in weights and the figures in the docs."""

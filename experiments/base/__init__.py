@@ -1,0 +1,1 @@
+"""Rebuilds the built-in model `base`: python -m experiments.base"""
