@@ -27,6 +27,11 @@ class OneLineErrors(ArgumentParser):
         raise CisanError(f"{message}; see {self.prog} --help")
 
 
+class OneLineFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return f"cisan: {one_line(record.getMessage())}"
+
+
 def make_parser() -> ArgumentParser:
     parser = OneLineErrors(prog="cisan", description="Finds what causes what in text.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -169,10 +174,9 @@ def _parse_flags(program: str, words: Sequence[str], *groups: Any) -> Sequence[A
 
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     logger = logging.getLogger("cisan")
     handler = logging.StreamHandler()
-    handler.addFilter(lambda record: setattr(record, "msg", f"cisan: {one_line(record.msg)}") or True)
+    handler.setFormatter(OneLineFormatter())
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:

@@ -53,7 +53,7 @@ class CisanCorpora(datasets.GeneratorBasedBuilder):
         }
         if "test" not in splits:
             splits["train"], splits["test"] = hold_out(splits["train"], TEST_SHARE, salt="test")
-        tested = {document.text for document in splits["test"]}
+        tested = {document.text for document in splits["test"]}  # some corpora have these in training too
         splits["train"] = [document for document in splits["train"] if document.text not in tested]
         return [datasets.SplitGenerator(name, {"documents": tuple(documents)}) for name, documents in splits.items()]
 

@@ -41,7 +41,8 @@ def _event_numbers(ids: str) -> list[int]:
 
 def _flatten(sentence: ElementTree.Element) -> tuple[str, dict[int, tuple[int, int]]]:
     """The text without indentation, and each event from its nearest Participant or Object through its Denoter."""
-    text, events = "", {}
+    text = ""
+    events: dict[int, tuple[int, int]] = {}
 
     def walk(element: ElementTree.Element) -> None:
         nonlocal text
@@ -70,7 +71,8 @@ def read_zh_financial(path: Path) -> Iterator[Document]:
             sides = {}
             for side, prefix in QUESTIONS.items():
                 asked = (question for question in questions if question["question"].startswith(prefix))
-                found = sorted(_locate(text, answer) for question in asked for answer in question["answers"])
+                answers = (answer for question in asked for answer in question["answers"] if answer["text"])
+                found = sorted(_locate(text, answer) for answer in answers)
                 if found := found[:1] if side == SIGNAL else found:
                     sides[side] = Span.of(text, found[0][0], max(end for _, end in found), side)
             if CAUSE in sides and EFFECT in sides:

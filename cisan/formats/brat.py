@@ -42,7 +42,8 @@ def read_brat(text: str, annotations: str) -> Document:
             signal = find(place, key)
             spent |= {signal, *members.values()}
             if CAUSE in members and EFFECT in members and not denies_causality(kind):
-                pairs.append(Pair(*(as_side(members[side], side) for side in (CAUSE, EFFECT)), as_side(signal, SIGNAL)))
+                cause, effect = (as_side(members[side], side) for side in (CAUSE, EFFECT))
+                pairs.append(Pair(cause, effect, as_side(signal, SIGNAL)))
         elif len(members) == 2 and not denies_causality(kind) and not kind.lower().startswith("coref"):
             first, second = members.values()
             arrows.append((members.get(CAUSE, first), members.get(EFFECT, second)))

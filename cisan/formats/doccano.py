@@ -12,6 +12,7 @@ from cisan.model.errors import CisanError
 from .links import denies_causality, linked_document
 
 KEYS = ("entities", "relations", "label", "labels", "Comments")
+ENTITY_KEYS = ("start_offset", "end_offset", "label")
 RELATION_TYPE_OF_NO_LINK = re.compile(r"(?<![a-z])(zero|none|no|not|non|null|unrelated)(?![a-z])", re.IGNORECASE)
 
 
@@ -37,13 +38,14 @@ def from_doccano(record: Mapping[str, Any]) -> Document:
     spans = {}
     items = record.get("entities") or record.get("label") or record.get("labels") or []
     for index, item in enumerate(items):
-        entity = item if isinstance(item, dict) else dict(zip(("start_offset", "end_offset", "label"), item))  # noqa: B905
-        start, end, label = entity.get("start_offset"), entity.get("end_offset"), entity.get("label")
+        start, end, label = [item.get(key) for key in ENTITY_KEYS] if isinstance(item, dict) else item
         if not isinstance(label, str) or not all(type(unit) is int and unit in code_point for unit in (start, end)):
             raise CisanError(f"the span {start}-{end} has no label or lies outside its text; correct it in doccano")
-        spans[entity.get("id", index)] = Span.of(plain.text, code_point[start], code_point[end], label)
+        key = item.get("id", index) if isinstance(item, dict) else index
+        spans[key] = Span.of(plain.text, code_point[start], code_point[end], label)
 
-    links, denied = [], []
+    links: list[tuple[Span, Span]] = []
+    denied: list[tuple[Span, Span]] = []
     for relation in record.get("relations") or []:
         if not isinstance(relation, dict) or not {relation.get("from_id"), relation.get("to_id")} <= spans.keys():
             raise CisanError(f"the relation {relation} names an entity that is not there; correct it in doccano")

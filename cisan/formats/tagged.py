@@ -31,7 +31,8 @@ def from_tags(tokens: Sequence[Any], tags: Any) -> Document:
     if not all(isinstance(tag, str) and tag for tag in tags):
         raise CisanError('tags must be names, such as "B-cause" and "O", not numbers or blanks')
     tags = [tag[0].upper() + tag[1:] if TAG.fullmatch(tag) else tag for tag in tags]
-    pieces, starts, length = [], [], 0
+    pieces: list[str] = []
+    starts, length = [], 0
     for token in map(str, tokens):
         gap = " " if pieces and not UNSPACED.search(pieces[-1][-1:] + token[:1]) else ""
         pieces.append(gap + token)

@@ -6,10 +6,13 @@ from bs4 import UnicodeDammit
 
 from cisan.model.errors import CisanError
 
+# Tried after any byte order mark, the strictest first.
+ENCODINGS = ["utf-8", "gb2312", "windows-1252"]
+
 
 def decode(data: bytes) -> str:
     """Line endings stay as they are, since offsets count them."""
-    text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup
+    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup
     if text is None or "\0" in text:
         raise CisanError("this is not text; save it as UTF-8")
     return text

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 from transformers import AutoTokenizer
 
 from cisan.model.errors import CisanError
-from cisan.runtime.loading import load_model, opening, resolve
+from cisan.runtime.loading import load_model, resolve
+from cisan.runtime.opening import opening, quietly
 
 
 def export_hf(model: str | PathLike[str] | None, folder: Path) -> None:
@@ -19,7 +20,7 @@ def export_hf(model: str | PathLike[str] | None, folder: Path) -> None:
     with opening(name):
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder, prefix=".partial") as partial:
+    with TemporaryDirectory(dir=folder, prefix=".partial") as partial, quietly():
         network.save_pretrained(partial)
         tokenizer.save_pretrained(partial)
         for path in Path(partial).iterdir():

@@ -1,5 +1,6 @@
 """The configuration: an encoder, the blocks that are switched on, and how text is read."""
 
+from copy import deepcopy
 from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
@@ -9,6 +10,16 @@ from .errors import CisanError
 from .tags import bio_tags
 
 FORMAT_VERSION = 1
+REMOTE_CODE = {
+    "auto_map": {
+        "AutoConfig": "configuration_cisan.CisanConfig",
+        "AutoModel": "modeling_cisan.CisanModel",
+        "AutoModelForTokenClassification": "modeling_cisan.CisanForTokenClassification",
+    },
+    "custom_pipelines": {
+        "cause-effect": {"impl": "pipeline_cisan.CauseEffectPipeline", "pt": ["AutoModelForTokenClassification"]}
+    },
+}
 
 
 class CisanConfig(PreTrainedConfig):
@@ -23,7 +34,7 @@ class CisanConfig(PreTrainedConfig):
         window_length: The most tokens in a window, special ones included.
         reach: How many neighbouring sentences a pair may cover.
         calibration: Slope and intercept that turn a pair's logit into its score.
-        threshold: The lowest score that is reported.
+        threshold: The lowest score that is reported; `None` for 0.5 with the pair head, and for no limit without.
         languages: The languages that the model reads; `None` for all that its tokenizer does.
     """
 
@@ -44,7 +55,7 @@ class CisanConfig(PreTrainedConfig):
         window_length: int = 128,
         reach: int = 1,
         calibration: list[float] | tuple[float, float] = (1.0, 0.0),
-        threshold: float = 0.0,
+        threshold: float | None = None,
         languages: list[str] | None = None,
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
@@ -53,7 +64,8 @@ class CisanConfig(PreTrainedConfig):
             raise CisanError(f"this checkpoint has format {format_version}, from a newer cisan; upgrade cisan")
         if not isinstance(encoder_config, PreTrainedConfig):
             encoder_config = AutoConfig.for_model(**(encoder_config or {"model_type": "bert"}))
-        self.encoder_config = encoder_config
+        # A copy, since the base class resets a sub-config's attention, after which a live encoder masks no padding.
+        self.encoder_config: Any = deepcopy(encoder_config)
         self.window_sizes = list(window_sizes)
         self.num_filters = num_filters
         self.attention_heads = attention_heads
@@ -69,12 +81,8 @@ class CisanConfig(PreTrainedConfig):
         self.format_version = format_version
         if "id2label" not in kwargs and "num_labels" not in kwargs:
             kwargs["id2label"] = dict(enumerate(bio_tags([CAUSE, EFFECT])))
-        kwargs.setdefault(
-            "custom_pipelines",
-            {"cause-effect": {"impl": "pipeline_cisan.CauseEffectPipeline", "pt": ["AutoModelForTokenClassification"]}},
-        )
-        super().__init__(**kwargs)
-        self.label2id = self.label2id or {tag: index for index, tag in enumerate(self.tags)}
+        super().__init__(**deepcopy(REMOTE_CODE) | kwargs)
+        self.label2id: dict[str, int] = kwargs.get("label2id") or {tag: index for index, tag in enumerate(self.tags)}
 
     @property
     def tags(self) -> tuple[str, ...]:

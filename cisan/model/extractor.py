@@ -36,6 +36,7 @@ class Extractor:
         self.sides = [spelling[side] for side in (CAUSE, EFFECT) if side in spelling]
         # A pair head that was fine-tuned past its labels has nothing to say.
         self.finds_links = bool(config.pair_size) and len(self.sides) == 2
+        self.threshold = (0.5 if self.finds_links else 0.0) if config.threshold is None else config.threshold
 
     def __call__(self, text: str | Document, threshold: float | None = None) -> Document:
         """Read one text. It is an error if none of it is in a language that the model reads."""
@@ -59,7 +60,7 @@ class Extractor:
         yield from map(self._warned, self._extract(pending, threshold))
 
     def _extract(self, documents: Sequence[Document], threshold: float | None) -> Iterator[Document]:
-        threshold = self.config.threshold if threshold is None else threshold
+        threshold = self.threshold if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise CisanError(f"the threshold is {threshold}; give a score between 0 and 1")
         cuts = [self._cut(document.text) for document in documents]
@@ -82,9 +83,10 @@ class Extractor:
         return windows, unread
 
     def _unreadable_language(self, paragraph: str) -> str | None:
-        if is_illegible(paragraph, self.windower.tokenizer):
+        tokenizer, known = self.windower.tokenizer, self.config.languages
+        if is_illegible(paragraph, tokenizer):
             return next(iter(languages(paragraph)), "another script")
-        return foreign_language(paragraph, self.config.languages) if self.config.languages else None
+        return foreign_language(paragraph, known, tokenizer) if known else None
 
     def _decode(self, text: str, window: Window, scores: Scores, threshold: float) -> tuple[list[Span], list[Pair]]:
         spans = [span for span in decode_spans(text, window, scores.spans, self.labels) if _passes(span, threshold)]

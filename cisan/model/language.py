@@ -1,5 +1,6 @@
 """Whether a model can read a text."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -10,8 +11,10 @@ from .errors import require
 MOSTLY = 0.5
 # Greek to Sinhala: alphabets in which a tokenizer that knows the language has pieces of several letters.
 ALPHABETS = range(0x370, 0xE00)
-# The detector takes scientific names and slang for these.
-ENGLISH_LOOKALIKES = {"LATIN", "SCOTS", "INTERLINGUA", "INTERLINGUE", "X_PIG_LATIN", "X_KLINGON", "VOLAPUK"}
+# The detector takes English headings, scientific names and slang for these.
+ENGLISH_LOOKALIKES = re.compile(r"LATIN|SCOTS.*|INTERLING.*|X_.*|VOLAPUK|SANSKRIT|KHASI|MANX|SESELWA")
+# It also errs on a few words, so there the tokenizer must agree, by breaking them up.
+FEWEST_WORDS, ENOUGH_WORDS, FOREIGN_TOKENS_PER_WORD = 3, 20, 1.3
 
 
 def languages(text: str) -> list[str]:
@@ -19,14 +22,19 @@ def languages(text: str) -> list[str]:
     printable = "".join(character if character.isprintable() else " " for character in text[:5000])
     is_reliable, _, found = require("pycld2", "pycld2").detect(printable, isPlainText=True)
     names = [name for name, code, percent, _ in found if code != "un" and percent >= 10]
-    if not is_reliable or ENGLISH_LOOKALIKES.intersection(names):
+    if not is_reliable or any(map(ENGLISH_LOOKALIKES.fullmatch, names)):
         return []
     return [name.removesuffix("T").title() if name == "ChineseT" else name.title() for name in names]
 
 
-def foreign_language(text: str, known: Collection[str]) -> str | None:
+def foreign_language(text: str, known: Collection[str], tokenizer: Tokenizer) -> str | None:
     found = languages(text)
-    return found[0] if found and not set(found).intersection(known) else None
+    if not found or set(found).intersection(known):
+        return None
+    words = re.findall(r"[^\W\d_]+", text[:5000].lower())
+    tokens = tokenizer.encode(" ".join(words), add_special_tokens=False)
+    is_broken_up = len(words) >= FEWEST_WORDS and len(tokens) > FOREIGN_TOKENS_PER_WORD * len(words)
+    return found[0] if is_broken_up or len(words) >= ENOUGH_WORDS else None
 
 
 def is_illegible(text: str, tokenizer: Tokenizer) -> bool:

@@ -1,6 +1,7 @@
 """The blocks between the encoder and the heads. Padding reaches no real position in any of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,10 @@ class Convolutions(nn.ModuleList):
 
     def __init__(self, input_size: int, window_sizes: Sequence[int], num_filters: int) -> None:
         super().__init__(nn.Conv1d(input_size, num_filters, size) for size in window_sizes)
+
+    if TYPE_CHECKING:
+
+        def __iter__(self) -> Iterator[nn.Conv1d]: ...
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         channels = (states * mask[..., None]).transpose(1, 2)  # (batch, size, words)

@@ -63,10 +63,11 @@ class CisanPreTrainedModel(PreTrainedModel):
             reset()
 
     @classmethod
-    def from_encoder(cls, encoder: str | PreTrainedModel, centroids: Tensor | None = None, **settings: Any) -> Self:
-        """A new model over a pretrained encoder, its filters seeded with (clusters, n, hidden) `centroids`."""
+    def from_encoder(cls, encoder: Any, centroids: Tensor | None = None, **settings: Any) -> Self:
+        """A new model over an encoder or its name, with filters seeded from (clusters, n, hidden) `centroids`."""
         if not isinstance(encoder, PreTrainedModel):
-            encoder = AutoModel.from_pretrained(encoder, dtype=torch.float32, trust_remote_code=False)
+            pretrained = AutoModel.from_pretrained(encoder, dtype=torch.float32, trust_remote_code=False)
+            return cls.from_encoder(pretrained, centroids, **settings)
         tokenizer = AutoTokenizer.from_pretrained(encoder.name_or_path, trust_remote_code=False)
         if centroids is not None:
             settings.setdefault("window_sizes", window_sizes(centroids.shape[1]))

@@ -36,7 +36,7 @@ class TorchEngine:
 
     @torch.inference_mode()
     def __call__(self, windows: Sequence[tuple[int, ...]]) -> list[Scores]:
-        scores = {}
+        scores: dict[int, Scores] = {}
         for batch in batches_by_length(windows):
             inputs = pad_windows(
                 [windows[index] for index in batch], self.model.config.encoder_config.pad_token_id or 0

@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 from huggingface_hub import cached_assets_path
 
+from .opening import quietly
 from .packing import unpack
 
 DEFAULT_MODEL = "base"
@@ -26,7 +27,9 @@ def assembled(name: str) -> Path:
                 logger.warning(f"first use of {name}: downloading its encoder and assembling it in {folder}")
                 partial = folder.with_suffix(".partial")
                 shutil.rmtree(partial, ignore_errors=True)
-                for part in unpack(BUILT_IN[name]):
-                    part.save_pretrained(partial)
+                model, tokenizer = unpack(BUILT_IN[name])
+                with quietly():
+                    model.save_pretrained(partial)
+                    tokenizer.save_pretrained(partial)
                 partial.rename(folder)
     return folder

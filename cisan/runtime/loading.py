@@ -1,14 +1,10 @@
 """Loads a model with the installed code, never with a checkpoint's own."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub.errors import HFValidationError
-from safetensors import SafetensorError
 from tokenizers import Tokenizer
 from transformers.utils import cached_file
 
@@ -18,6 +14,7 @@ from cisan.model.extractor import Extractor
 from cisan.model.torch_engine import TorchEngine
 
 from .builtin import BUILT_IN, DEFAULT_MODEL, assembled
+from .opening import opening
 
 
 def load(model: str | PathLike[str] | None = None, device: str | None = None) -> Extractor:
@@ -27,7 +24,7 @@ def load(model: str | PathLike[str] | None = None, device: str | None = None) ->
     with opening(name):
         tokenizer = Tokenizer.from_str(Path(cached_file(name, "tokenizer.json") or "").read_text("utf-8"))
     try:
-        network.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))  # type: ignore[arg-type]
+        network.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
     except (RuntimeError, AssertionError):
         raise CisanError(f"the device {device!r} cannot be used here; try cpu") from None
     return Extractor(network.config, tokenizer, TorchEngine(network))
@@ -36,27 +33,11 @@ def load(model: str | PathLike[str] | None = None, device: str | None = None) ->
 def resolve(model: str | PathLike[str] | None) -> str:
     """What `from_pretrained` takes. A model folder that is named like a built-in one wins."""
     if model is None or (model in BUILT_IN and not Path(model, "config.json").exists()):
-        with opening(f"the encoder of {model or DEFAULT_MODEL}"):
-            return str(assembled(fspath(model or DEFAULT_MODEL)))
+        return str(assembled(fspath(model or DEFAULT_MODEL)))
     name = fspath(model)
     if Path(name).exists() and not Path(name, "config.json").exists():
         raise CisanError(f"{name}: there is no model here, as config.json is missing; give a finished run's folder")
     return name
-
-
-@contextmanager
-def opening(name: str) -> Iterator[None]:
-    """One line in place of the many ways in which a model fails to open."""
-    try:
-        yield
-    except CisanError as error:
-        raise CisanError(f"{name}: {error}") from None
-    except (OSError, ValueError, HFValidationError, SafetensorError) as error:
-        if Path(name).exists():
-            problem = f"this model cannot be opened ({str(error).splitlines()[0]}); save or copy it again"
-        else:
-            problem = "there is no such model folder, and the Hub did not serve it; check the name and the connection"
-        raise CisanError(f"{name}: {problem}") from error
 
 
 def load_model(name: str, **options: Any) -> CisanForTokenClassification:

@@ -13,12 +13,15 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from cisan.auto import CisanConfig, CisanForTokenClassification
 
+from .opening import opening
+
 ENCODER = "cisan.encoder."
 FEWEST_TO_QUANTISE = 10_000
 
 
 def _pretrained(name: str, revision: str) -> PreTrainedModel:
-    return AutoModel.from_pretrained(name, revision=revision, dtype=torch.float32, trust_remote_code=False)
+    with opening(name):
+        return AutoModel.from_pretrained(name, revision=revision, dtype=torch.float32, trust_remote_code=False)
 
 
 def pack(model: CisanForTokenClassification, encoder: str, revision: str, rank: int, path: Path) -> None:
@@ -51,7 +54,8 @@ def unpack(path: Path) -> tuple[CisanForTokenClassification, Any]:
         stored = {key: file.get_tensor(key) for key in keys}
     tensors = {key: tensor * stored.get(f"{key}:scale", 1) for key, tensor in stored.items()}
     encoder, revision = metadata["encoder"], metadata["revision"]
-    tokenizer = AutoTokenizer.from_pretrained(encoder, revision=revision, add_prefix_space=True)
+    with opening(encoder):
+        tokenizer = AutoTokenizer.from_pretrained(encoder, revision=revision, add_prefix_space=True)
     model = CisanForTokenClassification(CisanConfig(**json.loads(metadata["config"])), _pretrained(encoder, revision))
     for key, weight in tqdm(model.state_dict().items(), "Assembling", unit=" weights", leave=False, disable=None):
         if f"{key}:left" in tensors:

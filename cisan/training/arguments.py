@@ -41,18 +41,24 @@ class RecipeArguments(TrainingArguments):
     head_learning_rate: float = flag(1e-3, "The learning rate of all that lies above the encoder.")
     overwrite_output_dir: bool = flag(False, "Replace a finished model, and start afresh rather than resume.")
 
-    learning_rate: float | None = flag(None, "The encoder's. Default: by its size.")  # type: ignore[assignment]
-    num_train_epochs: float | None = flag(None, "Default: 6, and up to 20 for little data.")  # type: ignore[assignment]
-    bf16: bool | None = flag(None, "Default: where the hardware has it.")  # type: ignore[assignment]
+    do_train: bool = flag(False, "Train. With none of the three do_ flags, all are done.")
+    do_eval: bool = flag(False, "Score the development split.")
+    do_predict: bool = flag(False, "Predict, and score, the test split.")
+    use_cpu: bool = flag(False, "Leave a GPU unused.")
+    learning_rate: float | None = flag(None, "The encoder's. Default: by its size.")
+    num_train_epochs: float | None = flag(None, "Default: 6, and up to 20 for little data.")
+    bf16: bool | None = flag(None, "Default: where the hardware has it.")
     per_device_train_batch_size: int = flag(16, "Windows in a step.")
     per_device_eval_batch_size: int = flag(32, "Windows in a step of evaluation.")
     warmup_steps: float = flag(0.1, "Steps of warm-up or, below 1, their share.")
     weight_decay: float = flag(0.01, "AdamW's, on matrices only.")
     train_sampling_strategy: str = flag("group_by_length", "Or random, or sequential.")
-    eval_strategy: str = flag("epoch", "When to score the development split: no, steps or epoch.")
-    save_strategy: str | None = flag(None, "When to save a checkpoint. Default: as scored.")  # type: ignore[assignment]
+    eval_strategy: str | None = flag(None, "When to score the development split: no, steps, or epoch (the default).")
+    eval_steps: float | None = flag(None, "Steps between scores. Default: --save_steps, or 500.")
+    save_strategy: str | None = flag(None, "When to save a checkpoint. Default: as scored.")
+    save_steps: float | None = flag(None, "Steps between checkpoints. Default: --eval_steps, or 500.")
     save_total_limit: int | None = flag(1, "Checkpoints to keep, beside the best.")
-    load_best_model_at_end: bool | None = flag(None, "Default: where scores and saves coincide.")  # type: ignore[assignment]
+    load_best_model_at_end: bool | None = flag(None, "Default: where scores and saves coincide.")
     metric_for_best_model: str | None = flag("f1", "Default: exact span F1 or, for pairs, the mean of both pair F1s.")
     logging_strategy: str = flag("epoch", "When to log the loss: no, steps or epoch.")
     disable_tqdm: bool | None = flag(False, "Hide the progress bar.")
@@ -64,13 +70,7 @@ class RecipeArguments(TrainingArguments):
             raise CisanError("--push_to_hub would upload your predictions too; call push_to_hub on the saved model")
         if not (self.do_train or self.do_eval or self.do_predict):
             self.do_train = self.do_eval = self.do_predict = True
-        if self.save_strategy is None:
-            self.save_strategy = "epoch" if self.eval_strategy == "no" else self.eval_strategy
-            self.save_steps = self.eval_steps or self.save_steps
-        if self.load_best_model_at_end is None:
-            self.load_best_model_at_end = self.eval_strategy == self.save_strategy != "no"
-        if self.eval_strategy == "no":
-            self.metric_for_best_model = None
+        self._score_and_save_together()
         self.use_cpu = self.use_cpu or not torch.accelerator.is_available()
         if self.bf16 is None:
             self.bf16 = not self.fp16 and has_native_bf16(on_gpu=not self.use_cpu)
@@ -80,6 +80,18 @@ class RecipeArguments(TrainingArguments):
             super().__post_init__()
         except ValueError as error:
             raise CisanError(str(error)) from None
+        self._n_gpu: int = min(self.n_gpu, 1)  # DataParallel cannot gather tables of spans that differ in length
+
+    def _score_and_save_together(self) -> None:
+        """Only then can the best checkpoint be kept, so a flag for one sets the other too."""
+        interval = self.eval_steps or self.save_steps
+        schedule = "steps" if interval or "steps" in (self.eval_strategy, self.save_strategy) else "epoch"
+        self.eval_strategy, self.save_strategy = self.eval_strategy or schedule, self.save_strategy or schedule
+        self.eval_steps, self.save_steps = interval or 500, self.save_steps or interval or 500
+        if self.load_best_model_at_end is None:
+            self.load_best_model_at_end = self.eval_strategy == self.save_strategy != "no"
+        if self.eval_strategy == "no":
+            self.metric_for_best_model = None
 
     def identity(self) -> dict[str, Any]:
         """What a run must share with the one that it resumes."""

@@ -12,7 +12,8 @@ from cisan.model.document import Document, role
 from cisan.model.errors import CisanError
 from cisan.model.modeling_cisan import window_sizes
 from cisan.model.tags import bio_tags
-from cisan.runtime.loading import load_model, opening, resolve
+from cisan.runtime.loading import load_model, resolve
+from cisan.runtime.opening import opening
 
 from .arguments import ModelArguments
 from .centroids import Centroids, NgramArguments, fingerprint, make_centroids
@@ -47,12 +48,12 @@ def build_model(documents: Sequence[Document], arguments: ModelArguments) -> tup
     start = AutoConfig.from_pretrained(name, trust_remote_code=False)
     spelling = {role(span.label): span.label for document in reversed(documents) for span in document.spans}
     tags = bio_tags([spelling[label] for label in sorted(spelling)])
-    settings = {
+    settings: dict[str, Any] = {
         "id2label": dict(enumerate(tags)),
         "label2id": {tag: index for index, tag in enumerate(tags)},
         "languages": readable_languages(documents, tokenizer),
         "calibration": [1.0, 0.0],
-        "threshold": 0.0,
+        "threshold": None,
         **_window_settings(documents, tokenizer, getattr(start, "encoder_config", start), arguments.max_seq_length),
     }
     if isinstance(start, CisanConfig):

@@ -11,7 +11,7 @@ import cisan.auto  # noqa: F401
 from cisan.model.document import Document
 from cisan.model.errors import CisanError
 from cisan.model.language import is_illegible, languages
-from cisan.runtime.loading import opening
+from cisan.runtime.opening import opening
 
 DEFAULT_ENCODERS = {"English": "FacebookAI/roberta-base", "Chinese": "google-bert/bert-base-chinese"}
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"

@@ -82,7 +82,7 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
         trainer.train(resume_from_checkpoint=checkpoint, ignore_keys_for_eval=["logits"])
         trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)  # what follows runs as users will run it
     if config.pair_size:
-        raw = list(Extractor(config, backend, TorchEngine(model)).stream(splits.validation))
+        raw = list(Extractor(config, backend, TorchEngine(model)).stream(splits.validation, threshold=0))
         config.calibration, config.threshold = calibrate(raw, splits.validation)
     return model, tokenizer
 
@@ -105,7 +105,7 @@ def _choose_schedule(arguments: RecipeArguments, options: ModelArguments, window
 
 @contextmanager
 def _adapters(model: CisanForTokenClassification, rank: int) -> Iterator[None]:
-    """LoRA on the encoder's linear layers, merged on the way out, since an adapter alone loads through no Auto class."""
+    """LoRA on the encoder's linear layers, merged at the end, since an adapter alone loads through no Auto class."""
     if not rank:
         yield
         return
@@ -135,13 +135,12 @@ def _scorer(
     """`compute_metrics`: decodes the Trainer's outputs as extraction would."""
     metric = CauseEffectF1(keep_in_memory=True)
 
-    def compute_metrics(output: Any) -> dict[str, float]:
+    def compute_metrics(output: EvalPrediction) -> dict[str, float]:
         # The Trainer may reorder the windows, so their scores are looked up by their tokens.
         rows = (ids[(ids >= 0) & (ids != tokenizer.pad_token_id)].tolist() for ids in output.inputs)
         scores = dict(zip(map(tuple, rows), map(Scores, *output.predictions), strict=True))
         extractor = Extractor(model.config, tokenizer.backend_tokenizer, lambda windows: [scores[w] for w in windows])
-        threshold = 0.5 if model.config.pair_size else 0.0
-        figures = metric.compute(predictions=list(extractor.stream(references, threshold)), references=references)
+        figures = metric.compute(predictions=list(extractor.stream(references)), references=references)
         kind = "pair" if model.config.pair_size and "exact_pair_f1" in figures else "span"
         exact, overlap = (figures[f"{strictness}_{kind}_f1"] for strictness in ("exact", "overlap"))
         best_by = (exact + overlap) / 2 if kind == "pair" else exact

@@ -9,6 +9,7 @@ from typing import Any
 from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
 from cisan.model.errors import CisanError
+from cisan.runtime.opening import quietly
 
 RUN_FILE = "run.json"
 
@@ -40,7 +41,8 @@ def save_model(model: Any, tokenizer: Any, folder: Path) -> None:
     """The configuration arrives last, so a folder that has one holds a whole model."""
     partial = folder / ".partial"
     shutil.rmtree(partial, ignore_errors=True)
-    model.save_pretrained(partial)
+    with quietly():
+        model.save_pretrained(partial)
     tokenizer.save_pretrained(partial)
     for stale in folder / "config.json", folder / "predictions.jsonl", *folder.glob("*_results.json"):
         stale.unlink(missing_ok=True)

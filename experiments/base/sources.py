@@ -33,7 +33,7 @@ def read_relabelled(name: str, texts: Mapping[str, str]) -> Iterator[Document]:
 
 def _pair(text: str, offsets: list[int]) -> Pair:
     cause, effect, *signal = map(Span.of, [text] * 3, offsets[::2], offsets[1::2], (CAUSE, EFFECT, SIGNAL))
-    return Pair(cause, effect, *signal[:1])
+    return Pair(cause, effect, signal[0] if signal else None)
 
 
 def load_sources() -> dict[str, list[Document]]:

@@ -1,0 +1,39 @@
+"""Calls into transformers' loaders, made quiet and made to fail in one line."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from safetensors import SafetensorError
+from transformers.utils import logging
+
+from cisan.model.errors import CisanError
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without transformers' bars and reports on weights, which cisan checks itself. Downloads keep their bars."""
+    verbosity = logging.get_verbosity()
+    hook = logging.set_tqdm_hook(lambda bar, arguments, options: bar(*arguments, **options | {"disable": True}))
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)
+
+
+@contextmanager
+def opening(name: str) -> Iterator[None]:
+    """One line in place of the many ways in which a model fails to open."""
+    try:
+        with quietly():
+            yield
+    except CisanError as error:
+        raise CisanError(f"{name}: {error}") from None
+    except (OSError, ValueError, SafetensorError) as error:
+        if Path(name).exists():
+            problem = f"this model cannot be opened ({str(error).splitlines()[0]}); save or copy it again"
+        else:
+            problem = "there is no such model folder, and the Hub did not serve it; check the name and the connection"
+        raise CisanError(f"{name}: {problem}") from error
