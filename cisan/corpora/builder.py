@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,11 @@ class CisanCorpora(datasets.GeneratorBasedBuilder):
         return [datasets.SplitGenerator(name, {"documents": tuple(documents)}) for name, documents in splits.items()]
 
     def _generate_examples(self, documents: tuple[Document, ...]) -> Iterator[tuple[int, dict[str, Any]]]:
-        return enumerate({"group": None, **document.to_record()} for document in documents)
+        return enumerate(map(_row, documents))
+
+
+def _row(document: Document) -> dict[str, Any]:
+    return replace(document, metadata={}).to_record() | {"group": document.metadata.get("group")}
 
 
 def load_corpus(name: str) -> datasets.DatasetDict:

@@ -38,7 +38,8 @@ def from_doccano(record: Mapping[str, Any]) -> Document:
     spans = {}
     items = record.get("entities") or record.get("label") or record.get("labels") or []
     for index, item in enumerate(items):
-        start, end, label = [item.get(key) for key in ENTITY_KEYS] if isinstance(item, dict) else item
+        fields: Any = map(item.get, ENTITY_KEYS) if isinstance(item, dict) else item
+        start, end, label = fields
         if not isinstance(label, str) or not all(type(unit) is int and unit in code_point for unit in (start, end)):
             raise CisanError(f"the span {start}-{end} has no label or lies outside its text; correct it in doccano")
         key = item.get("id", index) if isinstance(item, dict) else index

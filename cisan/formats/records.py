@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cisan.model.document import RECORD_KEYS, Document
+from cisan.model.document import Document
 from cisan.model.errors import CisanError
 
 from .doccano import from_doccano, is_doccano
@@ -58,8 +58,9 @@ def to_document(record: Any, columns: Columns, labelled: bool) -> Document:
         if labelled and tags_key is None:
             raise CisanError(f'there is no "ner_tags" among {list(record)}; name the column that holds the tags')
         document = from_tags(text, record.pop(tags_key) if tags_key and labelled else ["O"] * len(text))
-        others = {key: value for key, value in record.items() if key not in RECORD_KEYS}
-        return replace(document, id=record.get("id"), subject=record.get("subject"), metadata=others)
+        return replace(
+            Document.from_record(record | {"text": document.text}), spans=document.spans, pairs=document.pairs
+        )
     if "text" in record:
         record["original_text"] = record["text"]
     record["text"] = "" if text is None else text

@@ -8,7 +8,7 @@ from typing import Any
 from .errors import CisanError
 
 CAUSE, EFFECT, SIGNAL = "cause", "effect", "signal"
-RECORD_KEYS = ("id", "text", "subject", "spans", "pairs", "unread")
+LIST_KEYS = ("spans", "pairs", "unread")
 CJK = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 WORD_CHARACTER = re.compile(rf"[^\W_{CJK}]")  # each Chinese character is a word of its own
 
@@ -73,7 +73,13 @@ class Document:
     id: str | int | None = None
     subject: str | None = None
     unread: tuple[Span, ...] = ()  # paragraphs that the model cannot read, labelled with their language
-    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the record's other keys
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the input's other keys or columns
+    source: Mapping[str, Any] = field(default_factory=dict, compare=False)  # file, then sheet, row, line or page
+
+    @property
+    def place(self) -> str:
+        """Where it came from, for people: "survey.xlsx, sheet May, row 7"."""
+        return describe(self.source) or ("" if self.id is None else str(self.id))
 
     def with_pairs(self, pairs: Iterable[Pair]) -> "Document":
         """This document with these pairs, and with their causes and effects among its spans."""
@@ -94,22 +100,35 @@ class Document:
         }
         if self.unread:
             record["unread"] = [{**span.to_record(), "label": span.label} for span in self.unread]
-        return record | dict(self.metadata)
+        return record | {key: dict(value) for key in ("source", "metadata") if (value := getattr(self, key))}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "Document":
         text = record.get("text")
         if not isinstance(text, str):
             raise CisanError(f'a record needs a string under "text", and this one has the keys {list(record)}')
+        others = {key: value for key, value in record.items() if key not in ("id", "text", "subject", *LIST_KEYS)}
+        source = others.pop("source") if _is_source(others.get("source")) else {}
+        if isinstance(others.get("metadata"), Mapping):
+            others = {**others.pop("metadata"), **others}
         document = cls(
             text,
             spans=tuple(_span(text, item) for item in _objects(record, "spans")),
             id=record.get("id"),
             subject=record.get("subject"),
             unread=tuple(_span(text, item) for item in _objects(record, "unread")),
-            metadata={key: value for key, value in record.items() if key not in RECORD_KEYS},
+            metadata=others,
+            source=source,
         )
         return document.with_pairs(_pair(text, item) for item in _objects(record, "pairs"))
+
+
+def describe(source: Mapping[str, Any]) -> str:
+    return ", ".join(str(value) if key == "file" else f"{key} {value}" for key, value in source.items())
+
+
+def _is_source(value: Any) -> bool:
+    return isinstance(value, Mapping) and "file" in value
 
 
 def _objects(record: Mapping[str, Any], key: str) -> Sequence[Mapping[str, Any]]:

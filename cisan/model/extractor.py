@@ -104,7 +104,7 @@ class Extractor:
         found = " and ".join(dict.fromkeys(span.label for span in document.unread))
         known = f"reads only {' and '.join(self.config.languages)}" if self.config.languages else "cannot read it"
         what = "the text is" if is_wholly_unread(document) else f"{len(document.unread)} paragraph(s) left unread are"
-        place = "" if document.id is None else f"{document.id}: "
+        place = document.place and f"{document.place}: "
         return f"{place}{what} in {found}, and this model {known}; translate it, or train a model for that language"
 
     def _warned(self, document: Document) -> Document:

@@ -1,6 +1,7 @@
 """Where the paragraphs and sentences of a text lie."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -9,7 +10,7 @@ from .errors import require
 LINE = re.compile(r"([^\r\n\f\u2028\u2029]*)(?:\r\n|[\r\n\f\u2028\u2029]|$)")
 MARKER = re.compile(r"(?:[-*+•◦▪‣–]|#{1,6}|\(?(?:\d{1,2}|[a-z])\)|\d{1,2}\.)\s+(?=\S)")
 FINISHED = re.compile(r"[.!?。！？][\"'”’)\]]*$")
-WIDEST_WRAP = 120
+WIDEST_WRAP, WIDEST_CONTEXT = 120, 1000
 # The splitter takes quadratic time on text without spaces, so it sees this many characters at once.
 SPLITTER_CHUNK = 4000
 
@@ -56,3 +57,25 @@ def sentence_starts(paragraph: str) -> list[int]:
         starts += [start - (paragraph[start - 2 : start] in (' "', " '")) for start in found]
         position = found[-1] if found and len(chunk) == SPLITTER_CHUNK else position + SPLITTER_CHUNK
     return starts
+
+
+class Sentences:
+    """Finds the sentences around a stretch of one text."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.ranges = [
+            (start + first, start + following)
+            for start, end in paragraphs(text)
+            for starts in [sentence_starts(re.sub(r"[\s\ud800-\udfff]", " ", text[start:end]))]
+            for first, following in zip(starts, [*starts[1:], end - start], strict=True)
+        ] or [(0, len(text))]
+
+    def around(self, start: int, end: int) -> tuple[int, int]:
+        """The range of the sentences that hold it. Of a run without full stops, only the nearest words."""
+        first, last = (max(bisect_right(self.ranges, (at, len(self.text))) - 1, 0) for at in (start, end - 1))
+        left, right = (
+            max(self.ranges[first][0], start - WIDEST_CONTEXT),
+            min(self.ranges[last][1], end + WIDEST_CONTEXT),
+        )
+        return min(left, start), max(left + len(self.text[left:right].rstrip()), end)
