@@ -2,6 +2,7 @@
 
 Sentence embeddings alone cannot tell: "the valve was open" is nearer to "the valve was closed" than most
 paraphrases are to each other. So the terms of two phrases must match first, and the embeddings then decide.
+Matching terms are looked up, not searched for, which keeps the work linear.
 """
 
 from collections import Counter, defaultdict
@@ -10,14 +11,13 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from .encoder import Encoder
-from .terms import Term, terms_of
+from .terms import Term, differ_in_voice, ordered, stem, terms_of
 
 # Least cosines: of phrases with the same terms, of phrases that differ in one word, and of those two words.
 SAME_TERMS, ONE_WORD_APART, SYNONYM, WORD_FORM = 0.6, 0.75, 0.85, 0.78
-MOST_TERMS_FOR_SYNONYM = 8
-MOST_RIVALS = 200  # nodes under one key, the most quoted first; this keeps the work linear
+WORDS_AT_ONCE = 1024
 
-Key = tuple[str, ...]  # stems, with "" in place of a word that may differ
+Terms = tuple[Term, ...]
 
 
 def merge(phrases: Sequence[str], encoder: Encoder) -> list[int]:
@@ -25,40 +25,51 @@ def merge(phrases: Sequence[str], encoder: Encoder) -> list[int]:
 
     A phrase is compared with representatives only, so a node cannot drift from its label step by step.
     """
-    keys = [dict(_keys(terms_of(phrase), encoder)) if encoder.reads(phrase) else {} for phrase in phrases]
-    # A phrase that shares no key cannot merge, so it need not be embedded.
-    uses = Counter(key for own in keys for key in own)
-    keys = [{key: word for key, word in own.items() if uses[key] > 1} for own in keys]
-    texts = [text for phrase, own in zip(phrases, keys, strict=True) if own for text in (phrase, *own.values())]
-    vectors = encoder.embed(list(dict.fromkeys(texts)))
+    terms = [terms_of(phrase) if encoder.reads(phrase) else () for phrase in phrases]
+    synonyms = _synonyms(sorted({term.word for own in terms for term in own if encoder.knows(term.word)}), encoder)
+    uses = Counter(filter(None, terms))
+    swaps = [[(other, word) for other, word in _swaps(own, synonyms) if other in uses] for own in terms]
+    # A phrase whose terms match no other's cannot merge, so it need not be embedded.
+    wanted = {other for own in swaps for other, _ in own} | {own for own, count in uses.items() if count > 1}
+    vectors = encoder.embed([phrase for at, phrase in enumerate(phrases) if swaps[at] or terms[at] in wanted])
 
     representatives: list[int] = []
-    rivals: dict[Key, list[int]] = defaultdict(list)
-    for index, (phrase, own) in enumerate(zip(phrases, keys, strict=True)):
-        matches = [
-            (cosine, -rival)
-            for key, word in own.items()
-            for rival in rivals[key]
-            if not word or _are_synonyms(word, keys[rival][key], vectors)
-            if (cosine := vectors[phrase] @ vectors[phrases[rival]]) >= (ONE_WORD_APART if word else SAME_TERMS)
+    nodes: dict[Terms, list[int]] = defaultdict(list)
+    for index, phrase in enumerate(phrases):
+        rivals = [(rival, SAME_TERMS) for rival in nodes[terms[index]]] + [
+            (rival, ONE_WORD_APART)
+            for other, word in swaps[index]
+            for rival in nodes[other]
+            if any(term.word == word for term in terms[rival])
         ]
-        representatives.append(-max(matches)[1] if matches else index)
-        for key in () if matches else own:
-            if len(rivals[key]) < MOST_RIVALS:
-                rivals[key].append(index)
+        cosines = {
+            rival: cosine
+            for rival, least in rivals
+            if (cosine := float(vectors[phrase] @ vectors[phrases[rival]])) >= least
+            and not differ_in_voice(phrase, phrases[rival])
+        }
+        representatives.append(max(cosines, key=cosines.__getitem__, default=index))
+        if terms[index] and not cosines:
+            nodes[terms[index]].append(index)
     return representatives
 
 
-def _keys(terms: tuple[Term, ...], encoder: Encoder) -> Iterator[tuple[Key, str]]:
-    """What a matching phrase would share with this one, and the word that is then left over."""
-    stems = tuple(term.stem for term in terms)
-    if stems:
-        yield stems, ""
-    for index, term in enumerate(terms if len(terms) <= MOST_TERMS_FOR_SYNONYM else ()):
-        if term.word and encoder.knows(term.word):
-            key = (*stems[:index], "", *stems[index + 1 :])
-            yield (tuple(sorted(key)) if len(key) == 2 else key), term.word  # two terms have no order
+def _synonyms(words: Sequence[str], encoder: Encoder) -> dict[str, list[str]]:
+    """Every word is compared with every other, but the encoder's vocabulary bounds their number."""
+    vectors = encoder.embed(words)
+    matrix = np.array([vectors[word] for word in words])  # (words, width)
+    synonyms = defaultdict(list)
+    for start in range(0, len(words), WORDS_AT_ONCE):
+        cosines = matrix[start : start + WORDS_AT_ONCE] @ matrix.T  # (at once, words)
+        for row, column in np.argwhere(cosines >= WORD_FORM):
+            word, other = words[start + row], words[column]
+            if stem(word) != stem(other) and (word[:4] == other[:4] or cosines[row, column] >= SYNONYM):
+                synonyms[word].append(other)
+    return synonyms
 
 
-def _are_synonyms(word: str, other: str, vectors: Mapping[str, np.ndarray]) -> bool:
-    return bool(vectors[word] @ vectors[other] >= (WORD_FORM if word[:4] == other[:4] else SYNONYM))
+def _swaps(terms: Terms, synonyms: Mapping[str, list[str]]) -> Iterator[tuple[Terms, str]]:
+    """These terms with one word replaced, and the word that replaces it."""
+    for index, term in enumerate(terms):
+        for word in synonyms.get(term.word, ()):
+            yield ordered([*terms[:index], Term(stem(word)), *terms[index + 1 :]]), word

@@ -25,11 +25,13 @@ TOKEN = re.compile(
     r"""|[^\s.,;:!'"“”‘()\[\]\-–—]""",
     re.IGNORECASE,
 )
+PAST = re.compile(r"\b(\w+)(?:n['’]t| not| \w+ly)? (?=(\w+ed|paid|hit|told|sent|sold)\b)")
+PASSIVE = {"is", "are", "was", "were", "be", "been", "being", "got"}
 CONTRACTED = {"ca": "can", "wo": "will"}
 stem = lru_cache(maxsize=2**16)(snowballstemmer.stemmer("english").stemWord)
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True, order=True, slots=True)
 class Term:
     stem: str
     word: str = field(default="", compare=False)  # only where a synonym may stand in for it
@@ -37,6 +39,15 @@ class Term:
 
 def is_pronoun(phrase: str) -> bool:
     return phrase[:1].lower() + phrase[1:] in PRONOUNS  # "It", but not "IT"
+
+
+def differ_in_voice(phrase: str, other: str) -> bool:
+    """Whether one says "the firm sued" and the other "the firm was sued", which have the same terms."""
+    first, second = (
+        {verb: before in PASSIVE for before, verb in PAST.findall(text.lower()) if before not in ("a", "an", "the")}
+        for text in (phrase, other)
+    )
+    return any(first[verb] != second[verb] for verb in first.keys() & second.keys() if verb not in MEANINGS)
 
 
 def terms_of(phrase: str) -> tuple[Term, ...]:
@@ -53,18 +64,18 @@ def terms_of(phrase: str) -> tuple[Term, ...]:
         elif is_needed or lower not in FILLERS:
             terms.insert(head, _term(word, lower))
             head += 1
-    return _ordered(terms)
+    return ordered(terms)
 
 
 def _term(word: str, lower: str) -> Term:
-    if lower in MEANINGS:
-        return Term(MEANINGS[lower])
+    if meaning := MEANINGS.get(lower) or MEANINGS.get(lower.removesuffix("s")):
+        return Term(meaning)
     is_common_word = word.isalpha() and word.islower() and len(word) > 2  # not a name, a number or a code
     is_fixed = not is_common_word or lower in DISTINCT or lower.endswith("less")
     return Term(stem(lower), "" if is_fixed else word)
 
 
-def _ordered(terms: list[Term]) -> tuple[Term, ...]:
+def ordered(terms: list[Term]) -> tuple[Term, ...]:
     """Order says who did what to whom, and which thing rose and which fell, so it is kept wherever it could."""
     if len(terms) == 2:
         return tuple(sorted(terms))

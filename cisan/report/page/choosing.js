@@ -1,6 +1,6 @@
 // Which few of thousands of links to draw.
 
-const CANDIDATES = 600;
+const CANDIDATES = 600, MOST_MISFITS = 40;
 const JOINING_BONUS = 1.5; // a link that extends the picture beats a slightly stronger one that stands apart
 
 // Support decides. Among equals, links between busy nodes come first, and then those that score higher.
@@ -15,16 +15,20 @@ function strongest(links, net) {
   return offers.sort((a, b) => b.merit - a.merit).slice(0, CANDIDATES);
 }
 
-// Takes the best offer again and again, passing over any that would make the diagram too wide.
-function takeBest(offers, { links: most, columns }, valueOf, taken) {
+// Takes the best offer again and again, passing over any that would not fit.
+function takeBest(offers, { most, fits }, valueOf, taken) {
   const chosen = [];
-  while (offers.length && chosen.length < most) {
+  let misfits = 0;
+  while (offers.length && chosen.length < most && misfits < MOST_MISFITS) {
     const best = offers.reduce((a, b) => (valueOf(b) > valueOf(a) ? b : a));
     offers.splice(offers.indexOf(best), 1);
     if (chosen.includes(best.link)) continue;
-    if (Math.max(...layer([...chosen, best.link]).columnOf.values()) >= columns) continue;
-    chosen.push(best.link);
-    taken(best);
+    if (fits([...chosen, best.link])) {
+      chosen.push(best.link);
+      taken(best);
+    } else {
+      misfits += 1;
+    }
   }
   return chosen;
 }

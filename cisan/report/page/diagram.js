@@ -13,12 +13,10 @@ function wishedPitch(links) {
 
 const layoutOf = (links) => arrange(links, fittingColumns(wishedPitch(links)));
 
-// The first links, as many as can be seen without scrolling down.
-function fitting(links) {
-  const { top } = byId("canvas").getBoundingClientRect();
-  const room = innerHeight - (top + scrollY) - 80; // the legend and the margins
-  const fits = links.length <= FEWEST_LINKS || layoutOf(links).height <= room;
-  return fits ? links : fitting(links.slice(0, -1));
+// Whether these links can be seen without scrolling down.
+function fitsHeight(links) {
+  const room = innerHeight - (byId("canvas").getBoundingClientRect().top + scrollY) - 80; // less legend and margins
+  return links.length <= FEWEST_LINKS || layoutOf(links).height <= room;
 }
 
 function place(button, key, x, y) {

@@ -46,16 +46,18 @@ function closeQuotes() {
 
 function renderMap() {
   const { focus, steps } = state;
-  const room = { links: LINKS_PER_STEP * steps, columns: Math.max(fittingColumns(NARROWEST_COLUMN), 4) + 2 * (steps - 1) };
+  // The first view fits the window. Each press of "More links" lets it grow, down and to the right.
+  const columns = Math.max(fittingColumns(NARROWEST_COLUMN), 4) + 2 * (steps - 1);
+  const fits = (links) => Math.max(...layer(links).columnOf.values()) < columns && (steps > 1 || fitsHeight(links));
   const choice = (room) => (focus === null ? overview(net, room) : chainThrough(focus, net, room));
-  const links = steps === 1 ? fitting(choice(room)) : choice(room);
+  const links = choice({ most: LINKS_PER_STEP * steps, fits });
   drawDiagram(links, net, { focus, chosenKey: state.chosen?.key, chooseNode, chooseLink });
   byId("map-title").textContent = focus === null ? "Best-supported links" : `Chains through “${labels[focus]}”`;
   byId("shown").textContent = links.length
     ? `Showing ${figure(links.length)} of ${count(net.links.length, "link")}`
     : "No link matches the filters.";
   byId("whole").hidden = focus === null;
-  const hasMore = choice({ links: links.length + 1, columns: Infinity }).length > links.length;
+  const hasMore = choice({ most: links.length + 1, fits: () => true }).length > links.length;
   byId("more").hidden = !hasMore || steps === MOST_STEPS;
 }
 
