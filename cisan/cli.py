@@ -5,17 +5,18 @@ import logging
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
 from rich.console import Console
 
 import cisan
-from cisan.formats.reading import STANDARD_INPUT, files_of
-from cisan.formats.terminal import one_line, show_document, show_scores
-from cisan.formats.writing import to_line
+from cisan.formats.options import Options, parse_label_map
+from cisan.formats.reading import STANDARD_INPUT, files_of, read_with
+from cisan.formats.terminal import one_line, show_document, show_findings, show_scores
+from cisan.formats.writing import FORMATS, choose_format, refuse_to_overwrite, to_line
 from cisan.model.document import Document
 from cisan.model.errors import CisanError
 
@@ -38,9 +39,30 @@ def make_parser() -> ArgumentParser:
 
     command = commands.add_parser("extract", help="find causes and effects")
     command.set_defaults(run=extract)
-    command.add_argument("inputs", nargs="*", metavar="INPUT", help=".txt or .jsonl files, folders, or - for stdin")
+    command.add_argument("inputs", nargs="*", metavar="INPUT", help="documents, tables, folders, or - for stdin")
     command.add_argument("--text", help="read this text instead")
-    command.add_argument("--out", type=Path, help="write JSON Lines to this file")
+    command.add_argument("--out", type=Path, help="a .jsonl, .parquet, .csv or .xlsx file")
+    _add_model_flags(command)
+    _add_reading_flags(command)
+
+    command = commands.add_parser("report", help="draw results as a causal map")
+    command.set_defaults(run=report)
+    command.add_argument("inputs", nargs="+", metavar="RESULTS", help="a .jsonl or .parquet file from extract")
+    command.add_argument("--out", type=Path, required=True, help="a .html or .graphml file")
+    command.add_argument("--title", help="the page's heading")
+
+    command = commands.add_parser("check", help="count labelled data, and list its problems")
+    command.set_defaults(run=check)
+    command.add_argument("inputs", nargs="+", metavar="DATA", help="the training data, then any held-out data")
+    command.add_argument("--preset", help="default: pairs for data with links, else cisan")
+    command.add_argument("--model", help="the encoder or model that will be trained; default: by the language")
+    _add_reading_flags(command)
+
+    command = commands.add_parser("convert", help="write data or results in another format")
+    command.set_defaults(run=convert)
+    command.add_argument("inputs", nargs="+", metavar="INPUT")
+    command.add_argument("--to", choices=FORMATS, help="default: by the suffix of --out")
+    command.add_argument("--out", type=Path, required=True, help="a file or, for brat, a folder")
     _add_reading_flags(command)
 
     command = commands.add_parser("evaluate", help="score a model, and sort its errors")
@@ -49,6 +71,7 @@ def make_parser() -> ArgumentParser:
     command.add_argument("--split", choices=["train", "validation", "test"], default="test", help="of a corpus")
     command.add_argument("--examples", type=int, default=3, help="errors to show of each kind")
     command.add_argument("--json", action="store_true", help="print the report as JSON")
+    _add_model_flags(command)
     _add_reading_flags(command)
 
     command = commands.add_parser("export", help="write a model as a folder that needs no cisan")
@@ -62,61 +85,80 @@ def make_parser() -> ArgumentParser:
     return parser
 
 
-def _add_reading_flags(command: ArgumentParser) -> None:
+def _add_model_flags(command: ArgumentParser) -> None:
     command.add_argument("--model", help=MODEL_HELP)
     command.add_argument("--threshold", type=float, help="the lowest score to report; default: the model's own")
-    command.add_argument("--text-column", help="default: text")
-    command.add_argument("--id-column", help="default: id")
     command.add_argument("--device", help="cpu, cuda, ...; default: a GPU if there is one")
 
 
+def _add_reading_flags(command: ArgumentParser) -> None:
+    command.add_argument("--text-column", help="default: the one that plainly holds the text")
+    command.add_argument("--id-column", help="default: id")
+    command.add_argument("--label-map", help="other names for labels, as in Reason=cause,Outcome=effect")
+
+
+def _options(arguments: Namespace, labelled: bool = False) -> Options:
+    return Options(arguments.text_column, arguments.id_column, None, parse_label_map(arguments.label_map), labelled)
+
+
+def _protect(inputs: Sequence[str], output: Path) -> None:
+    refuse_to_overwrite((file for source in inputs if source != STANDARD_INPUT for file in files_of(source)), output)
+
+
 def extract(arguments: Namespace) -> int:
+    from cisan.runtime.job import Job
+
     inputs = arguments.inputs or ([] if arguments.text is not None or sys.stdin.isatty() else [STANDARD_INPUT])
     if bool(inputs) == bool(arguments.text and arguments.text.strip()):
         raise CisanError("give either files to read or --text with some words")
-    files = [file for source in inputs for file in files_of(source) if file]
-    if arguments.out and arguments.out.exists() and any(map(arguments.out.samefile, files)):
-        raise CisanError(f"{arguments.out} is an input; choose another --out")
-    columns = {"text_column": arguments.text_column, "id_column": arguments.id_column}
-    documents = chain.from_iterable(cisan.read(source, **columns) for source in inputs)
-    first = list(islice(documents, 1))  # a bad file is named before the model takes seconds to load
-
-    extractor = cisan.load(arguments.model, arguments.device)
-    if inputs:
-        results = extractor.stream(chain(first, documents), arguments.threshold)
-    else:
-        results = iter([extractor(arguments.text, arguments.threshold)])
-    unread: list[Document] = []
-    results = _noting_unread(results, unread)
     if arguments.out:
-        cisan.write(results, arguments.out)
-    elif sys.stdout.isatty():
-        console = Console()
-        for document in results:
-            show_document(document, console)
-    else:
-        sys.stdout.buffer.writelines(map(to_line, results))
-        sys.stdout.flush()
-    return 1 if unread else 0
+        _protect(inputs, arguments.out)
+        choose_format(arguments.out)
+    job = Job(arguments.model, arguments.device, arguments.threshold)
+    with job.spooled(job.read(inputs, _options(arguments)) if inputs else [Document(arguments.text)]) as documents:
+        if arguments.out:
+            job.write(documents, arguments.out)
+        elif sys.stdout.isatty():
+            console = Console()
+            for document in job.results(documents, shows_progress=False):
+                show_document(document, console)
+        else:
+            sys.stdout.buffer.writelines(map(to_line, job.results(documents, shows_progress=True)))
+            sys.stdout.flush()
+    return 1 if job.left_out else 0
 
 
-def _noting_unread(documents: Iterable[Document], unread: list[Document]) -> Iterator[Document]:
-    from cisan.model.extractor import is_wholly_unread
+def report(arguments: Namespace) -> int:
+    from cisan.report.writing import write_report
 
-    for document in documents:
-        if not unread and is_wholly_unread(document):
-            unread.append(document)
-        yield document
+    _protect(arguments.inputs, arguments.out)
+    write_report(chain.from_iterable(map(cisan.read, arguments.inputs)), arguments.out, arguments.title)
+    return 0
+
+
+def check(arguments: Namespace) -> int:
+    from cisan.training import checking
+
+    model = checking.ModelArguments(arguments.model, arguments.preset)
+    findings = checking.check(arguments.inputs, _options(arguments, labelled=True), model)
+    show_findings(findings.counts, findings.errors | findings.warnings, Console())
+    return 1 if any(findings.errors.values()) else 0
+
+
+def convert(arguments: Namespace) -> int:
+    _protect(arguments.inputs, arguments.out)
+    documents = chain.from_iterable(read_with(source, _options(arguments)) for source in arguments.inputs)
+    cisan.write(documents, arguments.out, arguments.to)
+    return 0
 
 
 def evaluate(arguments: Namespace) -> int:
-    from cisan.formats.records import Columns
+    from cisan.training import evaluation
     from cisan.training.data import load_references
-    from cisan.training.evaluation import report
 
-    references = load_references(arguments.data, arguments.split, Columns(arguments.text_column, arguments.id_column))
+    references = load_references(arguments.data, arguments.split, _options(arguments, labelled=True))
     predictions = list(cisan.load(arguments.model, arguments.device).stream(references, arguments.threshold))
-    figures = report(predictions, references, max(arguments.examples, 0))
+    figures = evaluation.report(predictions, references, max(arguments.examples, 0))
     if arguments.json:
         print(json.dumps(figures, indent=2))
     else:

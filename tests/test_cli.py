@@ -21,7 +21,8 @@ def test_piped_output_is_one_record_for_each_input(pair_model, tmp_path, capfd):
     assert main(["extract", str(tmp_path), "--model", str(pair_model)]) == 0
     text, empty, last = records(capfd)
     assert (text["id"], text["pairs"]) == (str(tmp_path / "a.txt"), last["pairs"])
-    assert empty == {"id": 7, "text": "", "subject": None, "spans": [], "pairs": [], "site": "A"}
+    assert (empty["id"], empty["pairs"], empty["metadata"]) == (7, [], {"site": "A"})
+    assert last["source"] == {"file": str(tmp_path / "b.jsonl"), "line": 2}
     assert last["pairs"][0]["effect"] == {"start": 17, "end": 25, "text": "the leak"}
 
 
@@ -71,6 +72,11 @@ def test_evaluate(tag_model, train_file, capfd):
         ("extract --text rain --model ./absent", "./absent: there is no such model"),
         ("extract --text rain --model .", "config.json is missing"),
         ("extract --txet rain", "see cisan --help"),
+        ("extract fine.jsonl --out out.doc", "end its name in .jsonl"),
+        ("convert . --out fine.jsonl", "is an input"),
+        ("convert fine.jsonl --to brat --out .", "is taken"),
+        ("convert fine.jsonl --out a.csv --label-map cause", "Reason=cause"),
+        ("report fine.jsonl --out fine.jsonl", "is an input"),
         ("evaluate fine.jsonl", "no text has labels"),
         ("train --train_file empty.txt --output_dir out", "empty.txt: there is no text"),
         ("train --train_file outside.jsonl --output_dir out", "outside.jsonl: line 1: the span 0-9"),

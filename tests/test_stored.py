@@ -15,7 +15,7 @@ FORMATS = sorted(Path(__file__).with_name("stored").iterdir())
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
 def test_stored_files(folder):
     [stored] = cisan.read(folder / "records.jsonl")
-    assert stored.to_record() == json.loads((folder / "records.jsonl").read_text("utf-8"))
+    assert stored.to_record().items() >= json.loads((folder / "records.jsonl").read_text("utf-8")).items()
     found = cisan.load(folder / "checkpoint")(stored.text)
     assert said(found) == said(stored) != []
     assert [pair.score for pair in found.pairs] == pytest.approx([pair.score for pair in stored.pairs], abs=1e-3)

@@ -126,7 +126,7 @@ def test_long_texts_are_windowed_and_unreachable_gold_is_counted(encoders):
     far = from_markup("The fire was seen. " * 300 + "<c>The storm</c> caused <e>the leak</e>.")
     beyond = ["<c>The sto</c>rm caused <e>the leak</e>.", "<c>The storm</c>.\n\n<e>The leak</e>."]
     features = featurise([far, *map(from_markup, beyond)], tokenizer, CisanConfig(pair_size=8))
-    assert (features.gold, features.unreachable) == (3, 2)
+    assert (features.gold, len(features.unreachable)) == (3, 2)
     assert [index for index, example in enumerate(features.examples[:301]) if example["pair_positions"]] == [300]
 
 

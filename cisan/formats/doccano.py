@@ -1,6 +1,5 @@
-"""doccano's JSON Lines export."""
+"""doccano's JSON Lines, which count offsets in UTF-16 units."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import accumulate
@@ -9,49 +8,67 @@ from typing import Any
 from cisan.model.document import Document, Span
 from cisan.model.errors import CisanError
 
-from .links import denies_causality, linked_document
+from .links import linked_document, to_arrows
+from .options import Options
 
-KEYS = ("entities", "relations", "label", "labels", "Comments")
+SPAN_KEYS = ("entities", "label", "labels")
 ENTITY_KEYS = ("start_offset", "end_offset", "label")
-RELATION_TYPE_OF_NO_LINK = re.compile(r"(?<![a-z])(zero|none|no|not|non|null|unrelated)(?![a-z])", re.IGNORECASE)
 
 
-def is_doccano(record: Mapping[str, Any]) -> bool:
-    if "spans" in record or "pairs" in record:
-        return False
-    return any(
-        isinstance(items := record.get(key), list) and all(map(_is_entity, items))
-        for key in ("entities", "label", "labels")
-    )
+def _units(text: str) -> list[int]:
+    """The UTF-16 offset of each code point offset: an emoji takes two."""
+    return list(accumulate((1 + (ord(character) > 0xFFFF) for character in text), initial=0))
 
 
 def _is_entity(item: Any) -> bool:
-    return "start_offset" in item if isinstance(item, dict) else isinstance(item, list) and len(item) == 3
+    if isinstance(item, dict):
+        return "start_offset" in item
+    return isinstance(item, list) and list(map(type, item)) == [int, int, str]
 
 
-def from_doccano(record: Mapping[str, Any]) -> Document:
-    plain = Document.from_record({key: value for key, value in record.items() if key not in KEYS})
-    # doccano counts in UTF-16 units, where an emoji takes two.
-    units = accumulate((1 + (ord(character) > 0xFFFF) for character in plain.text), initial=0)
-    code_point = {unit: index for index, unit in enumerate(units)}
+def _span_key(record: Mapping[str, Any]) -> str | None:
+    may_be_empty = "relations" in record or "Comments" in record
+    lists = ((key, items) for key in SPAN_KEYS if isinstance(items := record.get(key), list))
+    return next((key for key, items in lists if (items or may_be_empty) and all(map(_is_entity, items))), None)
 
+
+def is_doccano(record: Mapping[str, Any]) -> bool:
+    return "spans" not in record and "pairs" not in record and _span_key(record) is not None
+
+
+def from_doccano(record: Mapping[str, Any], options: Options) -> Document:
+    span_key = _span_key(record) or ""
+    own_keys = (span_key, "relations", *([] if record.get("Comments") else ["Comments"]))
+    plain = Document.from_record({key: value for key, value in record.items() if key not in own_keys})
+    code_point = {unit: index for index, unit in enumerate(_units(plain.text))}
     spans = {}
-    items = record.get("entities") or record.get("label") or record.get("labels") or []
-    for index, item in enumerate(items):
+    for index, item in enumerate(record[span_key]):
         fields: Any = map(item.get, ENTITY_KEYS) if isinstance(item, dict) else item
         start, end, label = fields
         if not isinstance(label, str) or not all(type(unit) is int and unit in code_point for unit in (start, end)):
             raise CisanError(f"the span {start}-{end} has no label or lies outside its text; correct it in doccano")
         key = item.get("id", index) if isinstance(item, dict) else index
-        spans[key] = Span.of(plain.text, code_point[start], code_point[end], label)
+        spans[key] = Span.of(plain.text, code_point[start], code_point[end], options.label(label))
 
-    links: list[tuple[Span, Span]] = []
-    denied: list[tuple[Span, Span]] = []
+    relations = []
     for relation in record.get("relations") or []:
         if not isinstance(relation, dict) or not {relation.get("from_id"), relation.get("to_id")} <= spans.keys():
             raise CisanError(f"the relation {relation} names an entity that is not there; correct it in doccano")
-        kind, ends = str(relation.get("type")), (spans[relation["from_id"]], spans[relation["to_id"]])
-        (denied if RELATION_TYPE_OF_NO_LINK.search(kind) or denies_causality(kind) else links).append(ends)
-    only_denied = {span for ends in denied for span in ends} - {span for ends in links for span in ends}
-    document = linked_document(plain.text, [span for span in spans.values() if span not in only_denied], links)
-    return replace(document, id=plain.id, subject=plain.subject, metadata=plain.metadata)
+        relations.append((spans[relation["from_id"]], spans[relation["to_id"]], str(relation.get("type", ""))))
+    linked = linked_document(plain.text, spans.values(), relations)
+    return replace(plain, spans=linked.spans, pairs=linked.pairs)
+
+
+def to_doccano(document: Document) -> dict[str, Any]:
+    units, (spans, arrows) = _units(document.text), to_arrows(document)
+    record = replace(document, unread=()).to_record()
+    return {key: value for key, value in record.items() if key not in ("spans", "pairs") and value is not None} | {
+        "entities": [
+            {"id": index, "label": span.label, "start_offset": units[span.start], "end_offset": units[span.end]}
+            for index, span in enumerate(spans)
+        ],
+        "relations": [
+            {"id": index, "from_id": source, "to_id": target, "type": kind}
+            for index, (source, target, kind) in enumerate(arrows)
+        ],
+    }

@@ -1,13 +1,14 @@
 """Tokens with one tag each, as CoNLL files and `tokens` + `ner_tags` tables hold them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any
 
 from cisan.model.document import CAUSE, CJK, EFFECT, Document, Pair, Span, role
 from cisan.model.errors import CisanError
 from cisan.model.tags import OUTSIDE, continues, split_tag
+
+from .options import Options
 
 UNSPACED = re.compile(f"[{CJK}\u3000-\u303f\uff00-\uffef]")
 TAG = re.compile(r"O|[BIESLU]-.+", re.IGNORECASE)
@@ -24,7 +25,7 @@ def tag_runs(tags: Sequence[str]) -> list[range]:
     return runs
 
 
-def from_tags(tokens: Sequence[Any], tags: Any) -> Document:
+def from_tags(tokens: Sequence[Any], tags: Any, options: Options) -> Document:
     """One cause and one effect make a pair. With more, tags do not say which go together."""
     if not isinstance(tags, list) or len(tokens) != len(tags):
         raise CisanError(f"these {len(tokens)} tokens need a list of as many tags")
@@ -39,29 +40,11 @@ def from_tags(tokens: Sequence[Any], tags: Any) -> Document:
         starts.append(length + len(gap))
         length += len(pieces[-1])
     text = "".join(pieces)
+    labels = [options.label(split_tag(tag)[1]) for tag in tags]
     spans = tuple(
-        Span.of(text, starts[run[0]], starts[run[-1]] + len(str(tokens[run[-1]])), split_tag(tags[run[0]])[1])
+        Span.of(text, starts[run[0]], starts[run[-1]] + len(str(tokens[run[-1]])), labels[run[0]])
         for run in tag_runs(tags)
     )
     causes, effects = ([span for span in spans if role(span.label) == side] for side in (CAUSE, EFFECT))
     is_plain = len(causes) == len(effects) == 1
     return Document(text, spans, (Pair(causes[0], effects[0], inferred=True),) if is_plain else ())
-
-
-def read_conll(text: str) -> Iterator[Document]:
-    """The token is in the first column and the tag in the last. A blank line ends a sentence."""
-    lines = ((number, line.split()) for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1))
-    for has_tokens, block in groupby(lines, key=lambda line: bool(line[1])):
-        rows = [(number, cells) for number, cells in block if has_tokens and not _is_comment(cells)]
-        for number, cells in rows:
-            if len(cells) < 2 or not TAG.fullmatch(cells[-1]):
-                raise CisanError(
-                    f"line {number}: expected CoNLL, a token and then a tag such as B-cause or O, "
-                    f"not {' '.join(cells)[:40]!r}; labelled data may also be JSON Lines or brat"
-                )
-        if rows:
-            yield from_tags([cells[0] for _, cells in rows], [cells[-1] for _, cells in rows])
-
-
-def _is_comment(cells: list[str]) -> bool:
-    return cells[0] == "-DOCSTART-" or (cells[0].startswith("#") and not TAG.fullmatch(cells[-1]))

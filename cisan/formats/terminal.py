@@ -25,8 +25,8 @@ def one_line(text: object) -> str:
 
 
 def show_document(document: Document, console: Console) -> None:
-    if document.id is not None:
-        console.rule(Text(one_line(document.id)), align="left", style="dim")
+    if document.place:
+        console.rule(Text(one_line(document.place)), align="left", style="dim")
     text = Text(printable(document.text.rstrip()))
     for span in document.spans:
         text.stylize(STYLES.get(role(span.label), OTHER_STYLE), span.start, span.end)
@@ -38,11 +38,9 @@ def show_document(document: Document, console: Console) -> None:
     for pair in document.pairs:
         cause, effect = (one_line(pair.cause.text), STYLES[CAUSE]), (one_line(pair.effect.text), STYLES[EFFECT])
         findings.add_row(Text(f"{pair.score:.2f}", "dim"), Text.assemble(cause, " → ", effect))
-    paired = {(side.start, side.end) for pair in document.pairs for side in (pair.cause, pair.effect)}
-    for span in document.spans:
-        if (span.start, span.end) not in paired:
-            styled = one_line(span.text), STYLES.get(role(span.label), OTHER_STYLE)
-            findings.add_row(Text(f"{span.score:.2f}", "dim"), Text.assemble(f"{one_line(span.label)}: ", styled))
+    for span in document.unpaired_spans:
+        styled = one_line(span.text), STYLES.get(role(span.label), OTHER_STYLE)
+        findings.add_row(Text(f"{span.score:.2f}", "dim"), Text.assemble(f"{one_line(span.label)}: ", styled))
     console.print(findings if document.spans else Text("Nothing found.", "dim"))
     console.print()
 
@@ -66,3 +64,13 @@ def show_scores(figures: Mapping[str, Any], title: str, console: Console) -> Non
             for side in "gold", "predicted":
                 if example[side]:
                     console.print(Text(f"    {side + ':':<11}{one_line(example[side])}"))
+
+
+def show_findings(counts: Mapping[str, Mapping[str, Any]], problems: Mapping[str, list[str]], console: Console) -> None:
+    for title, lines in [
+        *((name, [f"{key}: {value}" for key, value in figures.items()]) for name, figures in counts.items()),
+        *((f"{kind}: {len(lines)}", lines) for kind, lines in problems.items()),
+    ]:
+        console.print(Text(one_line(title), "bold"), soft_wrap=True)
+        for line in lines:
+            console.print(Text(f"  {one_line(line)}"), soft_wrap=True)

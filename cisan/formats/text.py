@@ -1,7 +1,5 @@
 """From bytes to text."""
 
-from pathlib import Path
-
 from bs4 import UnicodeDammit
 
 from cisan.model.errors import CisanError
@@ -16,7 +14,3 @@ def decode(data: bytes) -> str:
     if text is None or "\0" in text:
         raise CisanError("this is not text; save it as UTF-8")
     return text
-
-
-def read_text(path: Path) -> str:
-    return decode(path.read_bytes())

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .errors import CisanError
+from .highlight import to_html
 
 CAUSE, EFFECT, SIGNAL = "cause", "effect", "signal"
 LIST_KEYS = ("spans", "pairs", "unread")
 CJK = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 WORD_CHARACTER = re.compile(rf"[^\W_{CJK}]")  # each Chinese character is a word of its own
+WORD = re.compile(rf"{WORD_CHARACTER.pattern}+|\S")
 
 
 def role(label: str) -> str:
@@ -81,6 +83,14 @@ class Document:
         """Where it came from, for people: "survey.xlsx, sheet May, row 7"."""
         return describe(self.source) or ("" if self.id is None else str(self.id))
 
+    @property
+    def unpaired_spans(self) -> list[Span]:
+        sides = {(span.start, span.end, role(span.label)) for pair in self.pairs for span in (pair.cause, pair.effect)}
+        return [span for span in self.spans if (span.start, span.end, role(span.label)) not in sides]
+
+    def _repr_html_(self) -> str:
+        return to_html(self)
+
     def with_pairs(self, pairs: Iterable[Pair]) -> "Document":
         """This document with these pairs, and with their causes and effects among its spans."""
         pairs = tuple(dict.fromkeys(pairs))
@@ -123,12 +133,21 @@ class Document:
         return document.with_pairs(_pair(text, item) for item in _objects(record, "pairs"))
 
 
+def without_overlaps(spans: Sequence[Span]) -> list[Span]:
+    """A token has one tag, so of overlapping spans the first to end stays."""
+    kept: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span.end, span.start)):
+        if not kept or span.start >= kept[-1].end:
+            kept.append(span)
+    return kept
+
+
 def describe(source: Mapping[str, Any]) -> str:
     return ", ".join(str(value) if key == "file" else f"{key} {value}" for key, value in source.items())
 
 
 def _is_source(value: Any) -> bool:
-    return isinstance(value, Mapping) and "file" in value
+    return isinstance(value, Mapping) and (not value or "file" in value)
 
 
 def _objects(record: Mapping[str, Any], key: str) -> Sequence[Mapping[str, Any]]:

@@ -49,15 +49,8 @@ class Extractor:
         """Yield one document for each input, in order. What the model cannot read is logged, and kept in `unread`."""
         if isinstance(texts, str):
             raise CisanError("stream takes several texts; call the extractor itself for one")
-        pending: list[Document] = []
-        size = 0
-        for text in texts:
-            pending.append(_as_document(text))
-            size += len(pending[-1].text) + 1
-            if size >= READ_AHEAD:
-                yield from map(self._warned, self._extract(pending, threshold))
-                pending, size = [], 0
-        yield from map(self._warned, self._extract(pending, threshold))
+        for documents in read_ahead(map(_as_document, texts)):
+            yield from map(self._warned, self._extract(documents, threshold))
 
     def _extract(self, documents: Sequence[Document], threshold: float | None) -> Iterator[Document]:
         threshold = self.threshold if threshold is None else threshold
@@ -111,6 +104,19 @@ class Extractor:
         if document.unread:
             logger.warning(self._explain(document))
         return document
+
+
+def read_ahead(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    pending: list[Document] = []
+    size = 0
+    for document in documents:
+        pending.append(document)
+        size += len(document.text) + 1
+        if size >= READ_AHEAD:
+            yield pending
+            pending, size = [], 0
+    if pending:
+        yield pending
 
 
 def is_wholly_unread(document: Document) -> bool:

@@ -1,5 +1,6 @@
 """Loads a model with the installed code, never with a checkpoint's own."""
 
+import hashlib
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,15 @@ def resolve(model: str | PathLike[str] | None) -> str:
     if Path(name).exists() and not Path(name, "config.json").exists():
         raise CisanError(f"{name}: there is no model here, as config.json is missing; give a finished run's folder")
     return name
+
+
+def digest(model: str | PathLike[str] | None) -> str:
+    """Changes whenever the model does."""
+    name, digests = resolve(model), []
+    for part in "config.json", "tokenizer.json", "model.safetensors":
+        with opening(name), Path(cached_file(name, part)).open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return " ".join(digests)
 
 
 def load_model(name: str, **options: Any) -> CisanForTokenClassification:

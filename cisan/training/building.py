@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel
@@ -35,16 +35,27 @@ def load_encoder(name: str) -> PreTrainedModel:
     return encoder
 
 
-def build_model(documents: Sequence[Document], arguments: ModelArguments) -> tuple[CisanForTokenClassification, Any]:
-    """The model and its tokenizer."""
+class Plan(NamedTuple):
+    """All that the data decides, before any weight is loaded."""
+
+    name: str
+    start: PreTrainedConfig
+    tokenizer: Any
+    preset: str
+    settings: dict[str, Any]
+
+    def sketch(self) -> CisanConfig:
+        """A configuration that reads text as the model will."""
+        return CisanConfig(**self.settings, **PRESETS[self.preset].settings)
+
+
+def plan(documents: Sequence[Document], arguments: ModelArguments) -> Plan:
     name = resolve(arguments.model_name_or_path or default_encoder(documents))
     tokenizer = load_tokenizer(name)
     check_legible(documents, tokenizer, arguments.model_name_or_path or name)
     preset = arguments.preset or ("pairs" if has_links(documents) else "cisan")
     if preset == "pairs" and not any(document.pairs for document in documents):
         raise CisanError("the preset pairs needs data that links causes to effects; use --preset cisan")
-    logger.info(f"training on {len(documents)} texts from {arguments.model_name_or_path or name}, preset {preset}")
-
     start = AutoConfig.from_pretrained(name, trust_remote_code=False)
     spelling = {role(span.label): span.label for document in reversed(documents) for span in document.spans}
     tags = bio_tags([spelling[label] for label in sorted(spelling)])
@@ -56,6 +67,13 @@ def build_model(documents: Sequence[Document], arguments: ModelArguments) -> tup
         "threshold": None,
         **_window_settings(documents, tokenizer, getattr(start, "encoder_config", start), arguments.max_seq_length),
     }
+    return Plan(name, start, tokenizer, preset, settings)
+
+
+def build_model(documents: Sequence[Document], arguments: ModelArguments) -> tuple[CisanForTokenClassification, Any]:
+    """The model and its tokenizer."""
+    name, start, tokenizer, preset, settings = plan(documents, arguments)
+    logger.info(f"training on {len(documents)} texts from {arguments.model_name_or_path or name}, preset {preset}")
     if isinstance(start, CisanConfig):
         return _continue(name, start, preset, settings, arguments), tokenizer
 

@@ -1,19 +1,22 @@
 """Labelled documents, from a corpus's name, a dataset or files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import datasets
+from pyarrow import parquet
 
 from cisan.corpora.builder import load_corpus
 from cisan.corpora.catalogue import CORPORA
 from cisan.corpora.splitting import hold_out
-from cisan.formats.reading import read
-from cisan.formats.records import Columns, to_document
+from cisan.formats.options import Options, parse_label_map
+from cisan.formats.parsing import parse
+from cisan.formats.reading import documents_or_raise, named, read_with
 from cisan.model.document import Document
-from cisan.model.errors import CisanError, located
+from cisan.model.errors import CisanError
 
 DEVELOPMENT_SHARE = 0.1
 
@@ -33,6 +36,7 @@ class DataArguments:
     test_file: str | None = flag(None, "Scored once, at the end.")
     text_column_name: str | None = flag(None, "Default: text, or tokens.")
     label_column_name: str | None = flag(None, "The column of tags. Default: ner_tags.")
+    label_map: str | None = flag(None, "Other names for labels, as in Reason=cause,Outcome=effect.")
     max_train_samples: int | None = flag(None, "Train on only this many texts.")
     max_eval_samples: int | None = flag(None, "Evaluate on only this many texts.")
     max_predict_samples: int | None = flag(None, "Predict only this many texts.")
@@ -47,15 +51,14 @@ class Splits:
 
 def load_splits(arguments: DataArguments) -> Splits:
     """A file takes the place of the dataset's split of the same name."""
-    columns = Columns(text=arguments.text_column_name, labels=arguments.label_column_name)
-    found = {}
-    if arguments.dataset_name:
-        for name, split in _open_dataset(arguments.dataset_name, arguments.dataset_config_name).items():
-            with located(f"{arguments.dataset_name}, split {name}"):
-                found["validation" if name in ("dev", "valid") else name] = list(_documents(split, columns))
+    label_map = parse_label_map(arguments.label_map)
+    options = Options(arguments.text_column_name, None, arguments.label_column_name, label_map, labelled=True)
+    found = (
+        open_dataset(arguments.dataset_name, arguments.dataset_config_name, options) if arguments.dataset_name else {}
+    )
     for name in "train", "validation", "test":
         if path := getattr(arguments, f"{name}_file"):
-            found[name] = read_labelled(path, columns)
+            found[name] = list(read_with(path, options))
     if not found:
         raise CisanError("there is no data; give --dataset_name or --train_file")
     train, validation = found.get("train", []), found.get("validation")
@@ -72,40 +75,29 @@ def load_splits(arguments: DataArguments) -> Splits:
     )
 
 
-def load_references(source: str, split: str, columns: Columns) -> Sequence[Document]:
+def load_references(source: str, split: str, options: Options) -> Sequence[Document]:
     """What to score on: a file, a folder, or a split of a corpus."""
     if source in CORPORA and not Path(source).exists():
         return getattr(load_splits(DataArguments(dataset_name=source)), split)
-    references = read_labelled(source, columns)
+    references = list(read_with(source, options))
     if not any(reference.spans for reference in references):
         raise CisanError(f'{source}: no text has labels to score against; add "spans" or "pairs"')
     return references
 
 
-def read_labelled(path: str, columns: Columns) -> list[Document]:
-    if Path(path).suffix.lower() == ".parquet":
-        with located(path):
-            return list(_documents(_open_dataset("parquet", data_files=path)["train"], columns))
-    return list(read(path, labelled=True, text_column=columns.text, id_column=columns.id, label_column=columns.labels))
-
-
-def _open_dataset(name: str, configuration: str | None = None, **options: Any) -> datasets.DatasetDict:
-    if name in CORPORA:
-        return load_corpus(name)
+def open_dataset(name: str, configuration: str | None, options: Options) -> dict[str, list[Document]]:
     try:
-        return datasets.load_dataset(name, configuration, **options)
+        dataset = load_corpus(name) if name in CORPORA else datasets.load_dataset(name, configuration)
+    except CisanError:
+        raise
     except Exception as error:  # the Hub's client, the file system and each format have errors of their own
-        remedy = "check the file" if options else f"choose one of {', '.join(CORPORA)}, or give --train_file"
-        raise CisanError(f"the dataset {name!r} cannot be opened ({type(error).__name__}); {remedy}") from None
-
-
-def _documents(split: datasets.Dataset, columns: Columns) -> Iterator[Document]:
-    tag_names = {
-        column: feature.feature.names
-        for column, feature in split.features.items()
-        if isinstance(getattr(feature, "feature", None), datasets.ClassLabel)
-    }
-    for number, row in enumerate(split, 1):
-        named = {column: [names[tag] for tag in row[column]] for column, names in tag_names.items()}
-        with located(f"row {number}"):
-            yield to_document(row | named, columns, labelled=True)
+        raise CisanError(
+            f"the dataset {name!r} cannot be opened ({type(error).__name__}); "
+            f"choose one of {', '.join(CORPORA)}, or give --train_file"
+        ) from None
+    splits = {}
+    for split, rows in dataset.items():
+        parquet.write_table(rows.with_format("arrow")[:], data := BytesIO())  # so that it is read as any table is
+        outcomes = named(f"{name} {split}", parse(data.getvalue(), ".parquet", name, options)) if len(rows) else ()
+        splits["validation" if split in ("dev", "valid") else split] = list(documents_or_raise(outcomes))
+    return splits

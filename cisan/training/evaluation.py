@@ -7,7 +7,7 @@ from typing import Any
 from cisan.model.document import Document, role
 
 from .calibration import calibration_error, outcomes
-from .scores import Found, agree, match, score, sides
+from .scores import Found, agree, match, score, sides, spelt
 
 KINDS = ("missed", "invented", "reversed", "boundary")
 TOUCHING = 1e-9
@@ -27,14 +27,9 @@ class Mistake:
         return {
             "id": self.document.id,
             "context": self.document.text[max(start - CONTEXT, 0) : end + CONTEXT],
-            "predicted": self.predicted and _spelt(self.predicted),
-            "gold": self.gold and _spelt(self.gold),
+            "predicted": self.predicted and spelt(self.predicted),
+            "gold": self.gold and spelt(self.gold),
         }
-
-
-def _spelt(found: Found) -> str:
-    spans = sides(found)
-    return " → ".join(span.text for span in spans) if len(spans) == 2 else f"{spans[0].text} ({spans[0].label})"
 
 
 def _is_reversed(one: Found, other: Found) -> bool:

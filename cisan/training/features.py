@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from cisan.model.configuration_cisan import CisanConfig
 from cisan.model.decoding import locate
-from cisan.model.document import WORD_CHARACTER, Document, Pair, Span, role
+from cisan.model.document import WORD_CHARACTER, Document, Pair, Span, role, without_overlaps
 from cisan.model.tags import IGNORED, OUTSIDE, split_tag
 from cisan.model.torch_engine import pad_windows
 from cisan.model.windows import Window, Windower
@@ -42,7 +42,7 @@ def fit_windows(documents: Sequence[Document], tokenizer: Tokenizer, limit: int)
 class Features:
     examples: list[dict[str, Any]] = field(default_factory=list)
     gold: int = 0  # pairs for a model with the pair head, spans for a tagger
-    unreachable: int = 0
+    unreachable: list[tuple[Document, Span | Pair]] = field(default_factory=list)
 
 
 def featurise(documents: Sequence[Document], tokenizer: Tokenizer, config: CisanConfig) -> Features:
@@ -50,7 +50,7 @@ def featurise(documents: Sequence[Document], tokenizer: Tokenizer, config: Cisan
     tag_ids = {(prefix, role(label)): index for index, (prefix, label) in enumerate(map(split_tag, config.tags))}
     features = Features()
     for document in documents:
-        spans = _without_overlaps([span for span in document.spans if ("B", role(span.label)) in tag_ids])
+        spans = without_overlaps([span for span in document.spans if ("B", role(span.label)) in tag_ids])
         span_starts, span_ends = [span.start for span in spans], [span.end for span in spans]
         pairs = sorted(document.pairs if config.pair_size else (), key=lambda pair: pair.start)
         pair_starts = [pair.start for pair in pairs]
@@ -71,17 +71,8 @@ def featurise(documents: Sequence[Document], tokenizer: Tokenizer, config: Cisan
             features.examples.append(example)
         gold = document.pairs if config.pair_size else document.spans
         features.gold += len(gold)
-        features.unreachable += sum(item not in reached for item in gold)
+        features.unreachable += [(document, item) for item in gold if item not in reached]
     return features
-
-
-def _without_overlaps(spans: Sequence[Span]) -> list[Span]:
-    """A token has one tag, so of overlapping spans the first to end stays."""
-    kept: list[Span] = []
-    for span in sorted(spans, key=lambda span: (span.end, span.start)):
-        if not kept or span.start >= kept[-1].end:
-            kept.append(span)
-    return kept
 
 
 class _View:

@@ -49,8 +49,8 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
     train, validation = (featurise(documents, backend, config) for documents in (splits.train, splits.validation))
     if train.unreachable:
         logger.warning(
-            f"{train.unreachable} of {train.gold} training {'pairs' if config.pair_size else 'spans'} are beyond this "
-            "model: they overlap, end inside a word, or do not fit in one window or paragraph"
+            f"{len(train.unreachable)} of {train.gold} training {'pairs' if config.pair_size else 'spans'} are beyond "
+            "this model: they overlap, end inside a word, or outrun a window or paragraph; cisan check lists them"
         )
     _choose_schedule(arguments, options, len(train.examples), config.encoder_config.hidden_size)
     if not any(document.spans for document in splits.validation):

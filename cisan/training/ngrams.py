@@ -1,13 +1,11 @@
 """The statistics of a training split, and the n-grams that mark each label."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean, mode
 
-from cisan.model.document import WORD_CHARACTER, Document, role
+from cisan.model.document import WORD, Document, role
 
-WORD = re.compile(rf"{WORD_CHARACTER.pattern}+|\S")
 LONGEST_NGRAM = 4
 
 Ngram = tuple[str, ...]

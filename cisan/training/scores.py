@@ -19,6 +19,11 @@ def sides(found: Found) -> tuple[Span, ...]:
     return (found.cause, found.effect) if isinstance(found, Pair) else (found,)
 
 
+def spelt(found: Found) -> str:
+    spans = sides(found)
+    return " → ".join(span.text for span in spans) if len(spans) == 2 else f"{spans[0].text} ({spans[0].label})"
+
+
 def agree(one: Found, other: Found, least_iou: float) -> bool:
     return all(
         role(mine.label) == role(theirs.label) and mine.iou(theirs) >= least_iou

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import cisan
-from cisan.formats.records import Columns
+from cisan.formats.options import Options
 from cisan.model.document import Document
 from cisan.training.data import load_references
 from cisan.training.evaluation import measure
@@ -23,7 +23,7 @@ def is_right(prediction: Document, reference: Document) -> bool:
 
 def main() -> None:
     extractor = cisan.load("base")
-    tests = {"cnc": load_references("cnc", "test", Columns()), "checks": read_marked(DATASETS / "checks.txt")}
+    tests = {"cnc": load_references("cnc", "test", Options()), "checks": read_marked(DATASETS / "checks.txt")}
     for export in sorted(Path(os.environ.get("CISAN_CORPORA", "")).glob("tool-exports/*")):
         tests[export.name] = list(cisan.read(export, labelled=True))
     for name, references in tests.items():
