@@ -6,6 +6,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
@@ -216,6 +217,8 @@ def _parse_flags(program: str, words: Sequence[str], *groups: Any) -> Sequence[A
 
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # some terminals cannot show every character
     logger = logging.getLogger("cisan")
     handler = logging.StreamHandler()
     handler.setFormatter(OneLineFormatter())

@@ -44,6 +44,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         *(("It’s naïve – “déjà vu” in São Paulo, £5.\r\n", name) for name in ("utf-8-sig", "utf-16", "cp1252")),
         ("暴雨导致矿井被淹。", "gbk"),
         ("é😤😤😤", "utf-8"),
+        ("A stray NUL.\0", "utf-8"),
     ],
 )
 def test_encodings(tmp_path, text, encoding):

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from cisan.model.document import CAUSE, EFFECT, Document, role
 
-STYLES = {CAUSE: "bold dark_orange3", EFFECT: "bold dodger_blue2"}
+STYLES = {CAUSE: "bold dodger_blue2", EFFECT: "bold dark_orange3"}
 OTHER_STYLE, SIGNAL_STYLE = "bold magenta", "underline"
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from .document import Document
 
 # Translucent, so that they suit light and dark themes.
-COLOURS = {"cause": "rgba(230,130,20,.3)", "effect": "rgba(40,130,230,.3)"}
+COLOURS = {"cause": "rgba(40,130,230,.3)", "effect": "rgba(230,130,20,.3)"}
 OTHER_COLOUR = "rgba(170,80,200,.3)"
 
 
