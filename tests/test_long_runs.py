@@ -47,6 +47,7 @@ def test_a_stopped_run_carries_on_to_the_same_output(run, lost_bytes):
     assert run(stop_after=4) == 130
     assert not run.out.exists()
     run.journal.write_bytes(run.journal.read_bytes()[: -lost_bytes or None])  # as a kill during a write leaves it
+    run.out.with_name(".causes.jsonl.1.partial").write_text("{")
     assert run() == 0
     assert (run.out.read_bytes(), run.batches) == (whole, batches - 4 + bool(lost_bytes))
     assert list(run.out.parent.iterdir()) == [run.out]

@@ -82,6 +82,11 @@ def test_an_ambiguous_table_is_refused_with_its_cause(tmp_path, content, complai
         read_table(tmp_path / "a.csv")
 
 
+def test_a_workbook_keeps_a_note_beside_its_table(tmp_path):
+    path = save_workbook(tmp_path / "a.xlsx", May=[["id", "text"], [1, "late"], [2, "wet", "check this"], [3, "fine"]])
+    assert read_table(path) == [[1, "late", ""], [2, "wet", "check this"], [3, "fine", ""]]
+
+
 def test_workbook_cells_are_read_as_shown(tmp_path, caplog):
     rows = [["id", "text", "day"], [7, "=rain fell, so we left", datetime(2026, 3, 9)]]
     path = save_workbook(tmp_path / "a.xlsx", Cover=[["Total", "Sum"], ["all", 3]], May=rows, June=rows)

@@ -13,6 +13,7 @@ from cisan import CisanConfig, Document
 from cisan.cli import main
 from cisan.formats.markup import from_markup
 from cisan.model.tags import bio_tags
+from cisan.training.data import DataArguments, load_splits
 from cisan.training.encoders import default_encoder
 from cisan.training.features import featurise
 from tests import tiny
@@ -55,6 +56,15 @@ def test_tags_with_other_labels(encoders, tmp_path, kind):
     assert main(training_flags(encoders["xlm-roberta"], path, tmp_path / "out", "--test_file", path)) == 0
     assert results(tmp_path / "out", "predict")["Hazard_exact_span_f1"] > 0.9
     assert len(list(cisan.read(tmp_path / "out/predictions.jsonl"))) == 200
+
+
+def test_any_dataset_by_name(tmp_path):
+    table = datasets.Dataset.from_dict({"words": [["rain", "fell"], ["so", "what"]], "bio": [[1, 0], [0, 0]]})
+    table = table.cast_column("bio", datasets.List(datasets.ClassLabel(names=bio_tags(["cause"]))))
+    for split in "train", "validation":
+        table.to_parquet(tmp_path / f"{split}.parquet")
+    splits = load_splits(DataArguments(str(tmp_path), text_column_name="words", label_column_name="bio"))
+    assert [[span.text for span in document.spans] for document in splits.validation] == [["rain"], []]
 
 
 def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(encoders, train_file, tmp_path, monkeypatch, capfd):

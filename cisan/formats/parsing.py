@@ -99,7 +99,7 @@ def _workbook(data: bytes, name: str, options: Options) -> Iterator[Outcome]:
     for sheet, rows in sheets.items():
         try:
             with located(f"sheet {sheet}"):
-                tables[sheet] = table_records(rows, options.text_column)
+                tables[sheet] = table_records(rows, options.text_column, may_widen=True)
         except CisanError as error:
             errors.append(error)
 
@@ -117,10 +117,10 @@ def _workbook(data: bytes, name: str, options: Options) -> Iterator[Outcome]:
                 yield from documents_of(placed, from_row, f"{name}, sheet {sheet}", options)
         elif sheets[sheet]:
             logger.warning(f"{name}: the sheet {sheet} has no column of text, and is left out")
-    for error in errors:
+    for problem in errors:
         if not any(tables.values()):
-            raise error
-        logger.warning(f"{name}: left out {error}")
+            raise problem
+        logger.warning(f"{name}: left out {problem}")
 
 
 def documents_of(

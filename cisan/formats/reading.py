@@ -8,6 +8,7 @@ from dataclasses import replace
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from cisan.model.document import Document, describe
 from cisan.model.errors import CisanError, located
@@ -115,7 +116,8 @@ def _bytes(file: File) -> bytes:
 
 
 def _file(file: File, name: str, options: Options) -> Iterator[Outcome]:
-    suffix, text, annotations = file.suffix.lower(), file.parent / f"{file.stem}.txt", file.parent / f"{file.stem}.ann"
+    folder: Any = file.parent
+    suffix, text, annotations = file.suffix.lower(), folder / f"{file.stem}.txt", folder / f"{file.stem}.ann"
     if suffix in (".txt", ".ann") and annotations.exists():
         with located(annotations.name):
             yield replace(read_brat(decode(_bytes(text)), decode(_bytes(annotations)), options), id=file.stem)

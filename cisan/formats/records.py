@@ -93,7 +93,7 @@ def from_json(record: Any, text_column: str, options: Options) -> Document:
         text_column = "tokens"
     text = fields.pop(need_column(fields, text_column))
     key = _take_id(fields, options)
-    displaced = {name: fields.pop(name) for name in ("id", "text") if name in fields}
+    displaced: dict[str, Any] = {name: fields.pop(name) for name in ("id", "text") if name in fields}
     if isinstance(text, list):
         if options.labelled and tags_column is None:
             raise CisanError(f'there is no "ner_tags" among {list(fields)}; name the column that holds the tags')

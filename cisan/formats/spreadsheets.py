@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from cisan.model.document import Document, Pair
+from cisan.model.document import Document, Pair, Span
 from cisan.model.errors import CisanError
 from cisan.model.sentences import Sentences
 
@@ -25,7 +25,8 @@ def _findings(document: Document) -> Iterator[dict[str, Any]]:
     sentences = Sentences(document.text)
     context = {"id": document.id, "subject": document.subject, **document.source}
     context |= {f"input {key}" if key.lower() in OWN_COLUMNS else key: item for key, item in document.metadata.items()}
-    for found in (*document.pairs, *document.unpaired_spans):
+    findings: list[Pair | Span] = [*document.pairs, *document.unpaired_spans]
+    for found in findings:
         sentence = " ".join(document.text[slice(*sentences.around(found.start, found.end))].split())
         row = context | {"score": found.score, "sentence": sentence}
         if isinstance(found, Pair):

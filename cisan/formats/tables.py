@@ -51,12 +51,15 @@ def _find_header(rows: Sequence[Row], text_column: str | None) -> int:
     return next((at for at in wide if _width(top[at]) >= usual), 0)
 
 
-def table_records(rows: Iterable[Row], text_column: str | None) -> list[Located]:
+def table_records(rows: Iterable[Row], text_column: str | None, may_widen: bool = False) -> list[Located]:
+    """A cell beyond the header is a column without a name if `may_widen`, and else the sign of a stray separator."""
     rows = [row for row in rows if _width(row[1])]
     if not rows:
         return []
     at = _find_header(rows, text_column)
     number, header = rows[at]
+    if may_widen:
+        header = [*header, *[""] * (max(_width(cells) for _, cells in rows) - len(header))]
     names = ["" if cell is None else str(cell).strip() for cell in header]
     if text_column not in names and (any(map(_is_sentence, header)) or NUMBER.fullmatch(names[0])):
         raise CisanError(f"row {number} looks like data, not like a header; add a row of column names above it")
@@ -64,7 +67,7 @@ def table_records(rows: Iterable[Row], text_column: str | None) -> list[Located]
     for index, name in enumerate(names):
         seen[name] += 1
         names[index] = f"column {index + 1}" if not name else name if seen[name] == 1 else f"{name} ({seen[name]})"
-    body = [(number, cells) for number, cells in rows[at + 1 :] if cells != header]
+    body = [(number, cells) for number, cells in rows[at + 1 :] if cells != rows[at][1]]
     for number, cells in body:
         if _width(cells) > len(names):
             raise CisanError(f"row {number} has more cells than the header; quote any text that holds the separator")
@@ -158,7 +161,7 @@ def parquet_records(data: bytes) -> Iterator[Located]:
     }
     rows = (row for batch in file.iter_batches(1024) for row in batch.to_pylist())
     for number, row in enumerate(rows, 1):
-        row |= {column: [names[tag] for tag in row[column]] for column, names in tag_names.items()}
+        row |= {column: [names[tag] if tag >= 0 else "O" for tag in row[column]] for column, names in tag_names.items()}
         row |= {column: json.loads(row[column]) for column in notes.get(JSON_COLUMNS, b"").decode().split()}
         if not all(map(_is_blank, row.values())):
             yield {"row": number}, _plain(row)

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from glob import escape
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,6 +26,8 @@ def journal_of(output: Path) -> Iterator[BinaryIO]:
     path, lock = (output.with_name(f".{output.name}.{kind}") for kind in ("journal", "lock"))
     try:
         with FileLock(lock, blocking=False):
+            for stale in output.parent.glob(f".{escape(output.name)}.*.partial"):
+                stale.unlink()
             path.touch()
             with path.open("r+b") as journal:
                 yield journal
