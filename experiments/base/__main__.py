@@ -2,11 +2,15 @@
 
 import logging
 from argparse import ArgumentParser
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
 from cisan.corpora.splitting import hold_out
+from cisan.model.document import Document
 from cisan.runtime.builtin import BUILT_IN
+from cisan.runtime.loading import load_model
 from cisan.runtime.packing import pack
 from cisan.training.arguments import ModelArguments, RecipeArguments
 from cisan.training.data import Splits
@@ -17,19 +21,37 @@ from .augmentation import one_pass
 from .sources import load_sources
 
 ENCODER, REVISION = "FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"
-LORA_RANK = 32
 DEVELOPMENT_SHARE = 0.07
-PASSES, MORE_PASSES = 5, {"cnc": 7, "contrasts": 7}
+# The sources that are closest to papers and argument. The second round dwells on them.
+DENSE = ("semeval2010-dense", "fincausal2020-dense", "argument", "papers-results", "papers-theory")
+PUBLIC_TEXT = ("cnc", "semeval2010", "fincausal2020")
 
 
-def make_splits() -> Splits:
+@dataclass(frozen=True)
+class Round:
+    lora_rank: int
+    rates: tuple[float, float]  # the encoder's and the heads'
+    passes: int
+    other_passes: Mapping[str, int]
+    scored_on: tuple[str, ...]  # how the names of the development sources begin
+    scorings: int
+
+
+ROUNDS = [
+    Round(32, (6e-4, 1e-3), 5, {"cnc": 7, "contrasts": 7} | dict.fromkeys(DENSE, 0), ("",), 8),
+    # Model-written text is too easy to calibrate on.
+    Round(16, (4e-4, 4e-4), 1, {"cnc": 2} | dict.fromkeys(DENSE, 3), PUBLIC_TEXT, 2),
+]
+
+
+def make_splits(sources: Mapping[str, list[Document]], this: Round, random: Random) -> Splits:
     """Each pass is augmented afresh, so the training split holds them all and is read once."""
-    random = Random(0)
     train, validation = [], []
-    for name, documents in load_sources().items():
+    for name, documents in sources.items():
         kept, held = hold_out(documents, DEVELOPMENT_SHARE, salt="development")
-        train += [document for _ in range(MORE_PASSES.get(name, PASSES)) for document in one_pass(kept, random)]
-        validation += held
+        passes = this.other_passes.get(name, this.passes)
+        train += [document for _ in range(passes) for document in one_pass(kept, random)]
+        validation += held if passes and name.startswith(this.scored_on) else []
     random.shuffle(train)
     return Splits(train, validation)
 
@@ -42,12 +64,23 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("cisan").setLevel(logging.INFO)
 
-    recipe = RecipeArguments(
-        str(arguments.output_dir), num_train_epochs=1, warmup_steps=0.05, eval_strategy="steps", eval_steps=0.125
-    )
-    model, tokenizer = fit(make_splits(), ModelArguments(ENCODER, lora_rank=LORA_RANK, max_seq_length=192), recipe)
-    save_model(model, tokenizer, arguments.output_dir)
-    pack(model.cpu(), ENCODER, REVISION, LORA_RANK, arguments.weights)
+    sources, start = load_sources(), ENCODER
+    for number, this in enumerate(ROUNDS):
+        folder = arguments.output_dir / f"round-{number + 1}"
+        if not (folder / "config.json").exists():
+            recipe = RecipeArguments(
+                output_dir=str(folder),
+                learning_rate=this.rates[0],
+                head_learning_rate=this.rates[1],
+                num_train_epochs=1,
+                warmup_steps=0.05,
+                eval_steps=1 / this.scorings,
+            )
+            options = ModelArguments(start, lora_rank=this.lora_rank, max_seq_length=192)
+            model, tokenizer = fit(make_splits(sources, this, Random(number)), options, recipe)
+            save_model(model, tokenizer, folder)
+        start = str(folder)
+    pack(load_model(start), ENCODER, REVISION, sum(this.lora_rank for this in ROUNDS), arguments.weights)
 
 
 if __name__ == "__main__":

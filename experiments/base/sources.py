@@ -45,7 +45,11 @@ def load_sources() -> dict[str, list[Document]]:
     }
     sources = {
         "cnc": [Document.from_record(row) for row in load_corpus("cnc")["train"]],
-        **{name: list(read_relabelled(name, by_id)) for name, by_id in texts.items()},
+        **{
+            name + part: list(read_relabelled(name + part, by_id))
+            for name, by_id in texts.items()
+            for part in ("", "-dense")
+        },
         **{path.stem: read_marked(path) for path in sorted((DATASETS / "sentences").glob("*.txt"))},
     }
     return {name: [replace(document, id=name) for document in documents] for name, documents in sources.items()}
