@@ -75,6 +75,7 @@ def test_short_english_is_never_taken_for_another_language(base):
         "Sun glare masked",
         "The mere rumour",
         "Arthritis",
+        "Blubber insulates walruses",
         "Mandatory minimums",
         "José Núñez left 😤😤",
         "£5 → €6",

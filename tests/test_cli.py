@@ -84,6 +84,7 @@ def test_evaluate(tag_model, train_file, capfd):
         ("train --train_file fine.jsonl --output_dir out --preset big", "no preset 'big'; choose one of pairs"),
         ("train --train_file fine.jsonl --output_dir out --epoch 3", "unrecognized arguments: --epoch"),
         ("train --train_file fine.jsonl", "--output_dir"),
+        ("train --train_file predictions.jsonl --output_dir .", "would replace its input"),
         ("train --output_dir out", "there is no data"),
         ("train --train_file {data} --output_dir out --model_name_or_path ./absent", "no such model"),
         ("ngrams --train_file {data} --output fine.jsonl", ".safetensors"),

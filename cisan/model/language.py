@@ -14,7 +14,8 @@ ALPHABETS = range(0x370, 0xE00)
 # The detector takes English headings, scientific names and slang for these.
 ENGLISH_LOOKALIKES = re.compile(r"LATIN|SCOTS.*|INTERLING.*|X_.*|VOLAPUK|SANSKRIT|KHASI|MANX|SESELWA")
 # It also errs on a few words, so there the tokenizer must agree, by breaking them up.
-FEWEST_WORDS, ENOUGH_WORDS, FOREIGN_TOKENS_PER_WORD = 3, 20, 1.3
+FEWEST_WORDS, ENOUGH_WORDS, FOREIGN_TOKENS_PER_WORD = 6, 20, 1.3
+FEWEST_WORDS_OF = dict.fromkeys(("Dutch", "English", "French", "German", "Italian", "Portuguese", "Spanish"), 3)
 
 
 def languages(text: str) -> list[str]:
@@ -33,7 +34,9 @@ def foreign_language(text: str, known: Collection[str], tokenizer: Tokenizer) ->
         return None
     words = re.findall(r"[^\W\d_]+", text[:5000].lower())
     tokens = tokenizer.encode(" ".join(words), add_special_tokens=False)
-    is_broken_up = len(words) >= FEWEST_WORDS and len(tokens) > FOREIGN_TOKENS_PER_WORD * len(words)
+    if len(words) < FEWEST_WORDS_OF.get(found[0], FEWEST_WORDS):
+        return None
+    is_broken_up = len(tokens) > FOREIGN_TOKENS_PER_WORD * len(words) + 1
     return found[0] if is_broken_up or len(words) >= ENOUGH_WORDS else None
 
 

@@ -27,6 +27,9 @@ def run_ner(options: ModelArguments, data: DataArguments, arguments: RecipeArgum
     folder = Path(arguments.output_dir or "")
     if arguments.do_train and not arguments.overwrite_output_dir:
         refuse_to_overwrite(folder)
+    files = (Path(file).resolve() for file in (data.train_file, data.validation_file, data.test_file) if file)
+    if (folder / "predictions.jsonl").resolve() in files:
+        raise CisanError(f"the run would replace its input {folder / 'predictions.jsonl'}; choose another --output_dir")
     splits = load_splits(data)
     if arguments.do_train:
         model, tokenizer = fit(splits, options, arguments)
