@@ -60,6 +60,8 @@ def test_a_long_run_without_a_full_stop_is_read_to_its_end(base):
         ("La tempête a causé une panne de courant.", "French"),
         ("暴雨导致矿井被淹，产量因此下降。", "Chinese"),
         ("Сильный дождь затопил шахту, и добыча упала.", "Russian"),
+        ("Сильный дождь затопил шахту.".encode("cp1251").decode("cp1252"), "another script"),
+        ("Η βροχή πλημμύρισε το ορυχείο.".encode("cp1253").decode("cp1252"), "another script"),
     ],
 )
 def test_another_language_is_named(base, text, language, caplog):

@@ -11,6 +11,8 @@ from .errors import require
 MOSTLY = 0.5
 # Greek to Sinhala: alphabets in which a tokenizer that knows the language has pieces of several letters.
 ALPHABETS = range(0x370, 0xE00)
+# No language has such runs of accented letters, but another alphabet that was read as Windows-1252 does.
+MISDECODED = re.compile("[À-ÿ]{4,}")
 # The detector takes English headings, scientific names and slang for these.
 ENGLISH_LOOKALIKES = re.compile(r"LATIN|SCOTS.*|INTERLING.*|X_.*|VOLAPUK|SANSKRIT|KHASI|MANX|SESELWA")
 # It also errs on a few words, so there the tokenizer must agree, by breaking them up.
@@ -45,6 +47,8 @@ def is_illegible(text: str, tokenizer: Tokenizer) -> bool:
     text = text[:5000].encode(errors="replace").decode()
     if text.isascii():
         return False
+    if sum(map(len, MISDECODED.findall(text))) > MOSTLY * sum(map(str.isalpha, text)):
+        return True
     encoding = tokenizer.encode(text, add_special_tokens=False)
     unknown = getattr(tokenizer.model, "unk_token", None) or "<unk>"
     cover, lost = np.zeros(len(text), dtype=int), np.zeros(len(text), dtype=bool)
