@@ -8,6 +8,7 @@ from cisan.model.errors import CisanError, located
 
 from .links import CAUSES, SIGNALS, as_side, denies_link, linked_document, to_arrows
 from .options import Options
+from .text import split_lines
 
 TEXT_BOUND = re.compile(r"(\S+) (\d+ \d+(?:;\d+ \d+)*)\s(.*)")
 # Spans that only serve an event's structure, or are remarks.
@@ -18,7 +19,7 @@ def read_brat(text: str, annotations: str, options: Options) -> Document:
     """Links are R relations, or E events with a Cause and an Effect. A discontinuous span counts with its gaps."""
     lines = [
         (f"line {number}", *line.split(maxsplit=1))
-        for number, line in enumerate(re.split(r"\r\n|\r|\n", annotations), 1)
+        for number, line in enumerate(split_lines(annotations), 1)
         if len(line.split()) > 1
     ]
     spans = {}

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, islice, pairwise
 
-from cisan.model.document import WORD, Document, without_overlaps
+from cisan.model.document import WORD, Document, whole_characters, without_overlaps
 from cisan.model.errors import CisanError
 from cisan.model.tags import OUTSIDE
 
 from .options import Options
 from .tagged import TAG, from_tags
+from .text import split_lines
 
 # Tags hold neither spacing, links nor overlaps, so a comment carries the whole record.
 RECORD_COMMENT = "# cisan = "
@@ -33,7 +34,7 @@ def is_conll(text: str) -> bool:
 
 def read_conll(text: str, options: Options) -> Iterator[tuple[int, Document]]:
     """Each text after its first line's number. A record in a comment stands only while the tags still match it."""
-    lines = enumerate(re.split(r"\r\n|\r|\n", text), 1)
+    lines = enumerate(split_lines(text), 1)
     for has_content, members in groupby(lines, key=lambda line: bool(line[1].strip())):
         block = list(members) if has_content else []
         comments = [line.removeprefix(RECORD_COMMENT) for _, line in block if line.startswith(RECORD_COMMENT)]
@@ -58,7 +59,7 @@ def _tagged(document: Document) -> list[tuple[str, str]]:
     tagged = []
     for index, (start, end) in enumerate(pairwise(edges)):
         label = re.sub(r"\s", "_", spans[index // 2].label) if index % 2 else None
-        for position, word in enumerate(WORD.findall(re.sub("[\ud800-\udfff]", "\ufffd", document.text[start:end]))):
+        for position, word in enumerate(WORD.findall(whole_characters(document.text[start:end]))):
             tagged.append((word, f"{'I' if position else 'B'}-{label}" if label else OUTSIDE))
     return tagged
 

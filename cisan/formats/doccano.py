@@ -8,7 +8,7 @@ from typing import Any
 from cisan.model.document import Document, Span
 from cisan.model.errors import CisanError
 
-from .links import linked_document, to_arrows
+from .links import linked_document, to_arrows, without_labels
 from .options import Options
 
 SPAN_KEYS = ("entities", "label", "labels")
@@ -61,8 +61,7 @@ def from_doccano(record: Mapping[str, Any], options: Options) -> Document:
 
 def to_doccano(document: Document) -> dict[str, Any]:
     units, (spans, arrows) = _units(document.text), to_arrows(document)
-    record = replace(document, unread=()).to_record()
-    return {key: value for key, value in record.items() if key not in ("spans", "pairs") and value is not None} | {
+    return without_labels(document) | {
         "entities": [
             {"id": index, "label": span.label, "start_offset": units[span.start], "end_offset": units[span.end]}
             for index, span in enumerate(spans)

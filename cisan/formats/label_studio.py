@@ -7,7 +7,7 @@ from typing import Any
 from cisan.model.document import Document, Span
 from cisan.model.errors import CisanError
 
-from .links import linked_document, to_arrows
+from .links import linked_document, to_arrows, without_labels
 from .options import Options
 
 
@@ -68,8 +68,7 @@ def to_task(document: Document, is_prediction: bool) -> dict[str, Any]:
         {"type": "relation", "from_id": f"r{source}", "to_id": f"r{target}", "direction": "right", "labels": [kind]}
         for source, target, kind in arrows
     ]
-    record = replace(document, unread=()).to_record()
-    data = {key: value for key, value in record.items() if key not in ("spans", "pairs") and value is not None}
+    data = without_labels(document)
     work: dict[str, Any] = {"result": [*regions, *relations]}
     if is_prediction:
         lowest = min((span.score for span in spans if span.score is not None), default=1.0)

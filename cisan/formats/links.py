@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from cisan.model.document import CAUSE, EFFECT, SIGNAL, Document, Pair, Span, role
 
@@ -67,3 +68,9 @@ def to_arrows(document: Document) -> tuple[list[Span], list[tuple[int, int, str]
         arrows.append((index(pair.cause), index(pair.effect), CAUSES))
         arrows += [(index(pair.signal), index(side), SIGNALS) for side in (pair.cause, pair.effect) if pair.signal]
     return spans, list(dict.fromkeys(arrows))
+
+
+def without_labels(document: Document) -> dict[str, Any]:
+    """What a tool carries beside its own labels."""
+    record = replace(document, unread=()).to_record()
+    return {key: value for key, value in record.items() if key not in ("spans", "pairs") and value is not None}

@@ -12,12 +12,12 @@ from cisan.model.errors import CisanError
 from cisan.model.sentences import Sentences
 
 from .tables import NUMBER
+from .text import xml_safe
 
 ALWAYS = ("cause", "effect", "signal", "score", "sentence")
 OWN_COLUMNS = ("id", "subject", "label", "span", *ALWAYS, "file", "sheet", "row", "line", "record", "page")
 WIDE_COLUMNS = {"cause": 40, "effect": 40, "span": 40, "sentence": 80, "file": 30}
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 EXCEL_ROWS, EXCEL_CHARACTERS, EXCEL_DIGITS = 1_048_575, 32_767, 15
 
 
@@ -76,7 +76,7 @@ def write_xlsx(documents: Iterable[Document], path: Path) -> None:
 
     def cell_of(value: Any, is_header: bool) -> Any:
         is_text = isinstance(value, str) or (isinstance(value, int) and abs(value) >= 10**EXCEL_DIGITS)
-        cell = WriteOnlyCell(sheet, NOT_IN_XML.sub("\ufffd", str(value)) if is_text else value)
+        cell = WriteOnlyCell(sheet, xml_safe(str(value)) if is_text else value)
         cell.alignment = wrapped
         if is_text:
             cell.data_type = "s"

@@ -14,6 +14,7 @@ from cisan.model.errors import CisanError
 
 from .columns import PROSE_WORDS, TEXT_NAMES, count_words
 from .limits import LONGEST_TEXT
+from .text import split_lines
 
 Row = tuple[int, Sequence[Any]]
 Located = tuple[dict[str, Any], Any]  # a record, after its sheet, row or line
@@ -106,7 +107,7 @@ def delimited_rows(text: str) -> list[Row]:
         rows.extend(enumerate(parse(separator, strict=True), 1))
     except csv.Error as error:
         if separator in ("\t", ONE_COLUMN):  # here a writer has no need of quotes, and may mean them as text
-            return list(enumerate((line.split(separator) for line in re.split(r"\r\n|\r|\n", text)), 1))
+            return list(enumerate((line.split(separator) for line in split_lines(text)), 1))
         raise CisanError(f'row {len(rows) + 1}: {error}; put such a cell in quotes, and double each " in it') from None
     return rows
 

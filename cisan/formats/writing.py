@@ -10,7 +10,7 @@ from os import PathLike, getpid
 from pathlib import Path
 from typing import Any
 
-from cisan.model.document import Document
+from cisan.model.document import Document, whole_characters
 from cisan.model.errors import CisanError
 
 from . import brat
@@ -26,10 +26,6 @@ Writer = Callable[[Iterable[Document], Path], None]
 def _json_line(value: Any) -> bytes:
     # Half an emoji has no UTF-8 form; its backslash escape is JSON's own.
     return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
-
-
-def _whole_characters(text: str) -> str:
-    return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def to_line(document: Document) -> bytes:
@@ -60,8 +56,8 @@ def _write_brat(documents: Iterable[Document], folder: Path) -> None:
         name = str(document.id)
         if document.id is None or not re.fullmatch(r"[\w-]{1,100}", name) or (folder / f"{name}.txt").exists():
             name = f"document.{number:06}"
-        (folder / f"{name}.txt").write_bytes(_whole_characters(document.text).encode())
-        (folder / f"{name}.ann").write_bytes(_whole_characters(brat.to_annotations(document)).encode())
+        (folder / f"{name}.txt").write_bytes(whole_characters(document.text).encode())
+        (folder / f"{name}.ann").write_bytes(whole_characters(brat.to_annotations(document)).encode())
         labels |= {span.label for span in document.spans}
     (folder / "annotation.conf").write_text(brat.configuration(labels), "utf-8")
 
@@ -86,7 +82,7 @@ def _write_parquet(documents: Iterable[Document], path: Path) -> None:
         record = document.to_record()
         record |= {key: json.dumps(record.get(key, {}), ensure_ascii=False) for key in ("source", "metadata")}
         record |= {key: str(record[key]) for key in ("id", "subject") if record[key] is not None}
-        return json.loads(_whole_characters(json.dumps(record, ensure_ascii=False)))
+        return json.loads(whole_characters(json.dumps(record, ensure_ascii=False)))
 
     schema, rows = arrow.schema(columns, {JSON_COLUMNS: "source metadata"}), map(row, documents)
     with parquet.ParquetWriter(path, schema) as file:
@@ -115,11 +111,16 @@ def choose_format(path: Path, format: str | None = None) -> str:
         raise CisanError(f"{path}: its format is not plain; end its name in .{', .'.join(RESULT_FORMATS)}")
     if format not in FORMATS:
         raise CisanError(f"there is no format {format!r}; choose one of {', '.join(FORMATS)}")
-    if format == "brat" and path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise CisanError(f"{path} is taken; name a new or empty folder")
-    if format != "brat" and path.is_dir():
+    if format == "brat":
+        need_free_folder(path)
+    elif path.is_dir():
         raise CisanError(f"{path} is a folder; name a file")
     return format
+
+
+def need_free_folder(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise CisanError(f"{path} is taken; name a new or empty folder")
 
 
 def refuse_to_overwrite(inputs: Iterable[Path], path: Path) -> None:

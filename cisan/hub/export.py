@@ -6,15 +6,14 @@ from tempfile import TemporaryDirectory
 
 from transformers import AutoTokenizer
 
-from cisan.model.errors import CisanError
+from cisan.formats.writing import need_free_folder
 from cisan.runtime.loading import load_model, resolve
 from cisan.runtime.opening import opening, quietly
 
 
 def export_hf(model: str | PathLike[str] | None, folder: Path) -> None:
     """Weights, tokenizer and the installed code, for the Auto classes with `trust_remote_code=True`."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise CisanError(f"{folder} is taken; name a new or empty folder")
+    need_free_folder(folder)
     name = resolve(model)
     network = load_model(name)
     with opening(name):

@@ -20,6 +20,11 @@ def role(label: str) -> str:
     return label.lower() if label.lower() in (CAUSE, EFFECT, SIGNAL) else label
 
 
+def whole_characters(text: str) -> str:
+    """JSON can hold half an emoji, which neither UTF-8 nor a tokenizer takes. The length stays the same."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
 @dataclass(frozen=True, order=True)
 class Span:
     """A stretch of a text, in code points, its end exclusive."""

@@ -10,6 +10,12 @@ from .decoding import Scores
 BATCH_TOKENS = 2048
 
 
+def has_native_bf16(on_gpu: bool) -> bool:
+    if on_gpu:
+        return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    return any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
+
+
 def pad_windows(windows: Sequence[Sequence[int]], pad_id: int) -> dict[str, torch.Tensor]:
     longest = max(map(len, windows))
     return {

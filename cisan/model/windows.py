@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from tokenizers import Regex, Tokenizer, pre_tokenizers
 
+from .document import whole_characters
 from .sentences import paragraphs, sentence_starts
 
 
@@ -97,8 +98,7 @@ def _flatten(paragraph: str) -> tuple[str, np.ndarray]:
     kept = np.ones(len(paragraph) + 1, dtype=bool)
     for gap in re.finditer(r"\s{2,}", paragraph):
         kept[gap.start() + 1 : gap.end()] = False
-    # Half an emoji, as JSON can hold, is no valid input for a tokenizer.
-    return re.sub("[\ud800-\udfff]", "\ufffd", re.sub(r"\s+", " ", paragraph)), np.flatnonzero(kept)
+    return whole_characters(re.sub(r"\s+", " ", paragraph)), np.flatnonzero(kept)
 
 
 def _word_start(offsets: np.ndarray, token: int, earliest: int) -> int:

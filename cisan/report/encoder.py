@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer
 
 from cisan.model.language import is_illegible
-from cisan.model.torch_engine import batches_by_length, pad_windows
+from cisan.model.torch_engine import batches_by_length, has_native_bf16, pad_windows
 from cisan.runtime.opening import opening
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
@@ -35,9 +35,8 @@ class Encoder:
         """A unit vector for each phrase."""
         whole = [phrase.encode(errors="replace").decode() for phrase in phrases]  # the tokenizer refuses half an emoji
         windows = [encoding.ids for encoding in self.tokenizer.encode_batch_fast(whole)]
-        has_bf16 = any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
         vectors: dict[str, np.ndarray] = {}
-        with torch.autocast("cpu", torch.bfloat16, enabled=has_bf16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_native_bf16(on_gpu=False)):
             for batch in batches_by_length(windows):
                 inputs = pad_windows([windows[index] for index in batch], self.model.config.pad_token_id)
                 states = self.model(**inputs).last_hidden_state.float()  # (batch, tokens, width)

@@ -1,26 +1,25 @@
 """The map as GraphML, under the attribute names that Gephi shows."""
 
-import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
 import networkx
 
-from .graph import Graph, Quote
+from cisan.formats.text import xml_safe
 
-NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+from .graph import Graph, Quote
 
 
 def write_graphml(graph: Graph, path: Path, title: str) -> None:
-    network = networkx.MultiDiGraph(name=_legal(title))  # a reason may have several types for one subject
+    network = networkx.MultiDiGraph(name=xml_safe(title))  # a reason may have several types for one subject
     mentions = Counter(node for _, nodes in graph.quotes for node in nodes)
     for node, label in enumerate(graph.labels):
-        network.add_node(f"n{node}", label=_legal(label), kind="phrase", mentions=mentions[node])
+        network.add_node(f"n{node}", label=xml_safe(label), kind="phrase", mentions=mentions[node])
 
     subjects = Counter(quote.subject for quote, _ in graph.quotes if quote.subject and not quote.is_pair)
     names = {subject: f"s{number}" for number, subject in enumerate(subjects)}
     for subject, name in names.items():
-        network.add_node(name, label=_legal(subject), kind="subject", mentions=subjects[subject])
+        network.add_node(name, label=xml_safe(subject), kind="subject", mentions=subjects[subject])
 
     links: dict[tuple[str, str, str], list[Quote]] = defaultdict(list)
     for quote, nodes in graph.quotes:
@@ -36,12 +35,7 @@ def write_graphml(graph: Graph, path: Path, title: str) -> None:
             end,
             f"e{number}",
             weight=float(len(quotes)),
-            **{name: _legal(text) for name, text in texts.items()},
+            **{name: xml_safe(text) for name, text in texts.items()},
             **({} if best.score is None else {"score": float(best.score)}),
         )
     networkx.write_graphml_xml(network, path, named_key_ids=True)
-
-
-def _legal(text: str) -> str:
-    """XML cannot hold most control characters or half an emoji, even escaped."""
-    return NOT_XML.sub("\ufffd", text)

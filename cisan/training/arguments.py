@@ -7,6 +7,7 @@ import torch
 from transformers import TrainingArguments
 
 from cisan.model.errors import CisanError
+from cisan.model.torch_engine import has_native_bf16
 
 from .data import flag
 from .presets import PRESETS, find_preset
@@ -26,12 +27,6 @@ class ModelArguments:
             raise CisanError(f"the preset {self.preset} has no infused filters; leave out --centroids")
         if self.lora_rank < 0 or (self.max_seq_length is not None and self.max_seq_length < 8):
             raise CisanError("--lora_rank must be 0 or more, and --max_seq_length 8 or more")
-
-
-def has_native_bf16(on_gpu: bool) -> bool:
-    if on_gpu:
-        return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-    return any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
 
 
 @dataclass

@@ -78,10 +78,12 @@ def build_model(documents: Sequence[Document], arguments: ModelArguments) -> tup
         return _continue(name, start, preset, settings, arguments), tokenizer
 
     encoder, vectors = load_encoder(name), None
-    settings = {"window_sizes": window_sizes(choose_ngram_size(documents)), **settings, **PRESETS[preset].settings}
+    settings = {**settings, **PRESETS[preset].settings}
     if PRESETS[preset].is_infused:
         vectors = _centroids(documents, encoder, tokenizer, arguments.centroids).vectors
         settings |= {"window_sizes": window_sizes(vectors.shape[1]), "num_filters": _filters_for(len(vectors))}
+    elif "window_sizes" not in settings:
+        settings["window_sizes"] = window_sizes(choose_ngram_size(documents))
     return CisanForTokenClassification.from_encoder(encoder, vectors, **settings), tokenizer
 
 
