@@ -21,7 +21,7 @@ from cisan.formats.writing import FORMATS, choose_format, refuse_to_overwrite, t
 from cisan.model.document import Document
 from cisan.model.errors import CisanError
 
-MODEL_HELP = "base (the default), a folder, or a Hub id"
+MODEL_HELP = "base (the default), small, a folder, or a Hub id"
 
 
 class OneLineErrors(ArgumentParser):
@@ -43,6 +43,8 @@ def make_parser() -> ArgumentParser:
     command.add_argument("inputs", nargs="*", metavar="INPUT", help="documents, tables, folders, or - for stdin")
     command.add_argument("--text", help="read this text instead")
     command.add_argument("--out", type=Path, help="a .jsonl, .parquet, .csv or .xlsx file")
+    command.add_argument("--subject", action="append", help="read for this brand or other subject; may be repeated")
+    command.add_argument("--ray", metavar="ADDRESS", help="run on this Ray cluster; --out is then a folder of parts")
     _add_model_flags(command)
     _add_reading_flags(command)
 
@@ -55,7 +57,7 @@ def make_parser() -> ArgumentParser:
     command = commands.add_parser("check", help="count labelled data, and list its problems")
     command.set_defaults(run=check)
     command.add_argument("inputs", nargs="+", metavar="DATA", help="the training data, then any held-out data")
-    command.add_argument("--preset", help="default: pairs for data with links, else cisan")
+    command.add_argument("--preset", help="default: as in training")
     command.add_argument("--model", help="the encoder or model that will be trained; default: by the language")
     _add_reading_flags(command)
 
@@ -75,10 +77,10 @@ def make_parser() -> ArgumentParser:
     _add_model_flags(command)
     _add_reading_flags(command)
 
-    command = commands.add_parser("export", help="write a model as a folder that needs no cisan")
+    command = commands.add_parser("export", help="write a model as a folder that stands alone")
     command.set_defaults(run=export)
     command.add_argument("--model", help=MODEL_HELP)
-    command.add_argument("--format", choices=["hf"], default="hf")
+    command.add_argument("--format", choices=["hf", "onnx"], default="hf")
     command.add_argument("--out", type=Path, required=True, metavar="DIR")
 
     commands.add_parser("train", help="train a model, as run_ner.py does")
@@ -89,17 +91,20 @@ def make_parser() -> ArgumentParser:
 def _add_model_flags(command: ArgumentParser) -> None:
     command.add_argument("--model", help=MODEL_HELP)
     command.add_argument("--threshold", type=float, help="the lowest score to report; default: the model's own")
+    command.add_argument("--engine", choices=["onnx", "torch"], help="default: onnx on a CPU, torch on a GPU")
     command.add_argument("--device", help="cpu, cuda, ...; default: a GPU if there is one")
 
 
 def _add_reading_flags(command: ArgumentParser) -> None:
     command.add_argument("--text-column", help="default: the one that plainly holds the text")
     command.add_argument("--id-column", help="default: id")
+    command.add_argument("--subject-column", help="the column with each text's brand or other subject")
     command.add_argument("--label-map", help="other names for labels, as in Reason=cause,Outcome=effect")
 
 
 def _options(arguments: Namespace, labelled: bool = False) -> Options:
-    return Options(arguments.text_column, arguments.id_column, None, parse_label_map(arguments.label_map), labelled)
+    label_map = parse_label_map(arguments.label_map)
+    return Options(arguments.text_column, arguments.id_column, None, label_map, labelled, arguments.subject_column)
 
 
 def _protect(inputs: Sequence[str], output: Path) -> None:
@@ -112,10 +117,17 @@ def extract(arguments: Namespace) -> int:
     inputs = arguments.inputs or ([] if arguments.text is not None or sys.stdin.isatty() else [STANDARD_INPUT])
     if bool(inputs) == bool(arguments.text and arguments.text.strip()):
         raise CisanError("give either files to read or --text with some words")
+    if arguments.subject and arguments.subject_column:
+        raise CisanError("give --subject or --subject-column, not both")
+    job = Job(arguments.model, arguments.device, arguments.engine, arguments.threshold, arguments.subject or ())
+    job.needs_subject_model = bool(arguments.subject or arguments.subject_column)
+    if arguments.ray:
+        from cisan.runtime.cluster import run_on_ray
+
+        return run_on_ray(job, inputs, _options(arguments), arguments.out, arguments.ray)
     if arguments.out:
         _protect(inputs, arguments.out)
         choose_format(arguments.out)
-    job = Job(arguments.model, arguments.device, arguments.threshold)
     with job.spooled(job.read(inputs, _options(arguments)) if inputs else [Document(arguments.text)]) as documents:
         if arguments.out:
             job.write(documents, arguments.out)
@@ -156,10 +168,13 @@ def convert(arguments: Namespace) -> int:
 def evaluate(arguments: Namespace) -> int:
     from cisan.training import evaluation
     from cisan.training.data import load_references
+    from cisan.training.negatives import stranger_rate
 
     references = load_references(arguments.data, arguments.split, _options(arguments, labelled=True))
-    predictions = list(cisan.load(arguments.model, arguments.device).stream(references, arguments.threshold))
+    extractor = cisan.load(arguments.model, arguments.device, arguments.engine)
+    predictions = list(extractor.stream(references, arguments.threshold))
     figures = evaluation.report(predictions, references, max(arguments.examples, 0))
+    figures |= stranger_rate(extractor, references, arguments.threshold)
     if arguments.json:
         print(json.dumps(figures, indent=2))
     else:
@@ -168,9 +183,9 @@ def evaluate(arguments: Namespace) -> int:
 
 
 def export(arguments: Namespace) -> int:
-    from cisan.hub.export import export_hf
+    from cisan.hub.export import export_hf, export_onnx
 
-    export_hf(arguments.model, arguments.out)
+    {"hf": export_hf, "onnx": export_onnx}[arguments.format](arguments.model, arguments.out)
     return 0
 
 
@@ -179,7 +194,9 @@ def train(words: Sequence[str]) -> int:
 
     results = run_ner(*_parse_flags("cisan train", words, ModelArguments, DataArguments, RecipeArguments))
     for name, figures in results.items():
-        show_scores(figures, {"eval": "Development", "predict": "Test"}[name], Console(highlight=False))
+        show_scores(
+            figures, {"folds": "Out of fold", "eval": "Development", "predict": "Test"}[name], Console(highlight=False)
+        )
     return 0
 
 

@@ -6,8 +6,8 @@ import pytest
 import cisan
 from cisan.cli import main
 from cisan.model import extractor
-from cisan.model.torch_engine import TorchEngine
 from cisan.runtime.journal import journal_of
+from cisan.runtime.onnx_engine import OnnxEngine
 from tests import tiny
 
 
@@ -19,7 +19,7 @@ class Run:
         self.journal = self.out.with_name(".causes.jsonl.journal")
         cisan.write(tiny.documents(100, seed=4), self.source)
         monkeypatch.setattr(extractor, "READ_AHEAD", 400)
-        score = TorchEngine.__call__
+        score = OnnxEngine.__call__
 
         def counted(engine, windows):
             if self.batches == self.stop_after:
@@ -27,7 +27,7 @@ class Run:
             self.batches += 1
             return score(engine, windows)
 
-        monkeypatch.setattr(TorchEngine, "__call__", counted)
+        monkeypatch.setattr(OnnxEngine, "__call__", counted)
 
     def __call__(self, *more, stop_after=None):
         self.batches, self.stop_after = 0, stop_after

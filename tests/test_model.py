@@ -91,6 +91,6 @@ def test_a_pair_whose_sides_share_a_word_adds_no_loss(encoders):
 def test_a_newer_format_is_refused(encoders, tmp_path):
     build(encoders["bert"]).config.save_pretrained(tmp_path)
     settings = json.loads((tmp_path / "config.json").read_text())
-    assert settings["format_version"] == 1
+    assert settings["format_version"] == 2
     with pytest.raises(CisanError, match="upgrade cisan"):
-        CisanConfig(**settings | {"format_version": 2})
+        CisanConfig(**settings | {"format_version": 3})

@@ -10,7 +10,7 @@ from huggingface_hub import constants
 import cisan
 from cisan import CisanError
 from cisan.runtime import builtin
-from cisan.runtime.loading import load_model
+from cisan.runtime.checkpoints import load_model
 from cisan.runtime.packing import pack, unpack
 from tests.tiny import said
 
@@ -42,14 +42,14 @@ def test_an_interrupted_assembly_is_redone_and_a_whole_one_needs_no_encoder(pack
         patch.setattr(cisan.CisanForTokenClassification, "save_pretrained", interrupted)
         cisan.load()
     assert said(cisan.load()("The storm caused the leak.")) == [("The storm", "the leak")]
-    monkeypatch.delattr(builtin, "unpack")
+    monkeypatch.delattr("cisan.runtime.packing.unpack")
     assert said(cisan.load("base")("The storm caused the leak.")) == [("The storm", "the leak")]
 
 
 def test_two_processes_assemble_it_once(packed):
     code = (
-        "import pathlib, sys, cisan.runtime.loading as loading\n"
-        f"loading.BUILT_IN['base'] = pathlib.Path({str(packed)!r})\n"
+        "import pathlib, sys, cisan.runtime.loading as loading, cisan.runtime.builtin as builtin\n"
+        f"builtin.SCOUTS.clear(); builtin.BUILT_IN['base'] = pathlib.Path({str(packed)!r})\n"
         "print(flush=True); input()\n"
         "print(len(loading.load()('The storm caused the leak.').pairs))"
     )

@@ -8,6 +8,7 @@ from cisan.model.document import Document
 
 from .chinese import read_cec, read_zh_financial
 from .english import read_cnc, read_fincausal, read_scite, read_semeval
+from .reviews import read_aste, read_icdm
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,40 @@ CORPORA = {
                 "test": Source(
                     "data/financial_causality_quadruple/test.json",
                     "1b9be643199bb3e5b1dd8ae4c7b30e22c222177d9a92fb8dc8f4d01117f93387",
+                ),
+            },
+        ),
+        Corpus(
+            "icdm2020",
+            "MAS-KE/ICDM_2020_KGC",
+            "b33dcb1e50d52b3cdac9b34a73f69d2c790639bd",
+            "none stated",
+            read_icdm,
+            {
+                "train": Source(
+                    "raw_data/train.json", "c01d174049710130c2588aca46a1599717a10dc44ddaeee6a314429d6b2ddac0"
+                ),
+                "test": Source("raw_data/dev.json", "0fad51343c06abac785a1d65b6abcb90f1801d8afb2b6c68eb0ee5e18c9aa26d"),
+            },
+        ),
+        Corpus(
+            "aste-14res",
+            "xuuuluuu/SemEval-Triplet-data",
+            "d0df6600b259b6114de23cc5047c7e776cd89750",
+            "none stated",
+            read_aste,
+            {
+                "train": Source(
+                    "ASTE-Data-V2-EMNLP2020/14res/train_triplets.txt",
+                    "feec35b67e697ad6908f14e8579fc3a025714485976784db0bf4018ddb32e97e",
+                ),
+                "validation": Source(
+                    "ASTE-Data-V2-EMNLP2020/14res/dev_triplets.txt",
+                    "80a7a26e642df87db2c9ae7e1173827cb718c2ff88f11614f5c652163b1d62d1",
+                ),
+                "test": Source(
+                    "ASTE-Data-V2-EMNLP2020/14res/test_triplets.txt",
+                    "e3dcc31f520bc2e654fc6b2c588bb3e0c7f0f24b93a56dc585a3079480d871a5",
                 ),
             },
         ),

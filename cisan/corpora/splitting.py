@@ -1,26 +1,45 @@
-"""Cuts a held-out split that is the same on every machine."""
+"""Cuts held-out splits and folds that are the same on every machine."""
 
 import hashlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 from cisan.model.document import Document
+from cisan.model.errors import CisanError
+
+Split = tuple[list[Document], list[Document]]
 
 
-def hold_out(documents: Sequence[Document], share: float, salt: str) -> tuple[list[Document], list[Document]]:
-    """The rest, and about `share` held out. Records with the same `group`, or the same text, stay together."""
+def _shuffled_groups(documents: Sequence[Document], salt: str) -> list[list[int]]:
+    """Indexes of the records that must stay together: those with the same `group`, or the same text."""
     group_of: dict[str, str] = {}
-    for document in documents:
+    members: dict[str, list[int]] = defaultdict(list)
+    for index, document in enumerate(documents):
         group = document.metadata.get("group")
-        group_of.setdefault(document.text, document.text if group is None else str(group))
-    sizes = Counter(group_of[document.text] for document in documents)
-    shuffled = sorted(sizes, key=lambda group: hashlib.sha256((salt + group).encode(errors="replace")).digest())
-    held, count = set(), 0
-    for group in shuffled[:-1]:
-        if count < share * len(documents):
-            held.add(group)
-            count += sizes[group]
-    return (
-        [document for document in documents if group_of[document.text] not in held],
-        [document for document in documents if group_of[document.text] in held],
-    )
+        members[group_of.setdefault(document.text, document.text if group is None else str(group))].append(index)
+    shuffled = sorted(members, key=lambda group: hashlib.sha256((salt + group).encode(errors="replace")).digest())
+    return [members[group] for group in shuffled]
+
+
+def _split(documents: Sequence[Document], held: set[int]) -> Split:
+    return [each for at, each in enumerate(documents) if at not in held], [documents[at] for at in sorted(held)]
+
+
+def hold_out(documents: Sequence[Document], share: float, salt: str) -> Split:
+    """The rest, and about `share` held out."""
+    held: set[int] = set()
+    for group in _shuffled_groups(documents, salt)[:-1]:
+        if len(held) < share * len(documents):
+            held.update(group)
+    return _split(documents, held)
+
+
+def cut_folds(documents: Sequence[Document], count: int) -> list[Split]:
+    """For each fold, the rest and the fold itself."""
+    groups = _shuffled_groups(documents, salt="folds")
+    if len(groups) < count:
+        raise CisanError(f"there are only {len(groups)} different texts or groups to train on; lower --folds")
+    folds: list[set[int]] = [set() for _ in range(count)]
+    for group in sorted(groups, key=len, reverse=True):
+        min(folds, key=len).update(group)
+    return [_split(documents, fold) for fold in folds]

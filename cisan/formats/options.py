@@ -15,6 +15,7 @@ class Options:
     label_column: str | None = None
     label_map: Mapping[str, str] = field(default_factory=dict)
     labelled: bool = False
+    subject_column: str | None = None
 
     def label(self, name: str) -> str:
         return next((new for old, new in self.label_map.items() if old.casefold() == name.casefold()), name)

@@ -32,6 +32,7 @@ def read(
     *,
     text_column: str | None = None,
     id_column: str | None = None,
+    subject_column: str | None = None,
     label_map: Mapping[str, str] | None = None,
     labelled: bool = False,
     on_error: Callable[[CisanError], object] | None = None,
@@ -40,7 +41,8 @@ def read(
 
     With `labelled`, plain text is an error. A bad file or record raises or, if there is one, goes to `on_error`.
     """
-    return read_with(source, Options(text_column, id_column, None, label_map or {}, labelled), on_error)
+    options = Options(text_column, id_column, None, label_map or {}, labelled, subject_column)
+    return read_with(source, options, on_error)
 
 
 def read_with(

@@ -72,12 +72,21 @@ def _take_id(fields: dict[str, Any], options: Options) -> Any:
     return fields.pop(find_column(fields, "id") or "id", None)
 
 
+def _take_subject(fields: dict[str, Any], options: Options) -> str | None:
+    if not options.subject_column:
+        return None
+    subject = fields.pop(need_column(fields, options.subject_column))
+    if isinstance(subject, list | dict):
+        raise CisanError(f"{options.subject_column!r} must hold one name; write one record for each subject")
+    return None if subject is None else str(subject).strip() or None
+
+
 def from_row(row: Mapping[str, Any], text_column: str, options: Options) -> Document:
-    """In a spreadsheet, no column but the text and the id means anything to cisan."""
+    """In a spreadsheet, no column but the text, the id and a named subject means anything to cisan."""
     fields = dict(row)
     text = str(fields.pop(text_column))
-    key = _take_id(fields, options)
-    return Document(text, id=None if key == "" else key, metadata=fields)
+    key, subject = _take_id(fields, options), _take_subject(fields, options)
+    return Document(text, id=None if key == "" else key, subject=subject, metadata=fields)
 
 
 def from_json(record: Any, text_column: str, options: Options) -> Document:
@@ -92,8 +101,10 @@ def from_json(record: Any, text_column: str, options: Options) -> Document:
     if tags_column and isinstance(fields.get("tokens"), list) and not options.text_column:
         text_column = "tokens"
     text = fields.pop(need_column(fields, text_column))
-    key = _take_id(fields, options)
-    displaced: dict[str, Any] = {name: fields.pop(name) for name in ("id", "text") if name in fields}
+    key, subject = _take_id(fields, options), _take_subject(fields, options)
+    taken = ("id", "text", "subject") if options.subject_column else ("id", "text")
+    displaced: dict[str, Any] = {name: fields.pop(name) for name in taken if fields.get(name) is not None}
+    fields["subject"] = fields.get("subject") or subject
     if isinstance(text, list):
         if options.labelled and tags_column is None:
             raise CisanError(f'there is no "ner_tags" among {list(fields)}; name the column that holds the tags')

@@ -25,8 +25,8 @@ def one_line(text: object) -> str:
 
 
 def show_document(document: Document, console: Console) -> None:
-    if document.place:
-        console.rule(Text(one_line(document.place)), align="left", style="dim")
+    if heading := ": ".join(filter(None, (document.place, document.subject))):
+        console.rule(Text(one_line(heading)), align="left", style="dim")
     text = Text(printable(document.text.rstrip()))
     for span in document.spans:
         text.stylize(STYLES.get(role(span.label), OTHER_STYLE), span.start, span.end)
@@ -49,10 +49,16 @@ def show_scores(figures: Mapping[str, Any], title: str, console: Console) -> Non
     table = Table("", box=None, title=Text(title, "bold"), title_justify="left")
     for heading in "precision", "recall", "F1":
         table.add_column(heading, justify="right")
-    for name in (key.removesuffix("_f1") for key in figures if key.endswith("_f1")):
+    for name in (key.removesuffix("_f1") for key in figures if key.endswith(("span_f1", "pair_f1"))):
         cells = (f"{100 * figures[f'{name}_{measure}']:.1f}" for measure in ("precision", "recall", "f1"))
         table.add_row(Text(one_line(name.replace("_", " "))), *cells)
     console.print(table)
+    if "contest_f1" in figures:
+        console.print(f" contest F1: {figures['contest_f1']:.3f}")
+    if "stranger_rate" in figures:
+        console.print(f" texts that got a span for a subject they do not speak of: {figures['stranger_rate']:.1%}")
+    for name, spread in figures.get("spread", {}).items():
+        console.print(f" {name.replace('_', ' ')} over the folds: {spread['mean']:.3f} ± {spread['deviation']:.3f}")
     if "calibration_error" in figures:
         console.print(f" expected calibration error: {figures['calibration_error']:.3f}")
     if "false_alarm_rate" in figures:

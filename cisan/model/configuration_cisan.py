@@ -6,10 +6,9 @@ from typing import Any
 from transformers import AutoConfig, PreTrainedConfig
 
 from .document import CAUSE, EFFECT
-from .errors import CisanError
+from .errors import FORMAT_VERSION, check_format
 from .tags import bio_tags
 
-FORMAT_VERSION = 1
 REMOTE_CODE = {
     "auto_map": {
         "AutoConfig": "configuration_cisan.CisanConfig",
@@ -31,6 +30,13 @@ class CisanConfig(PreTrainedConfig):
         num_filters: Filters for each window size.
         attention_heads, lstm_size, pair_size: The size of each block; 0 switches it off.
         use_crf: Learn transitions between tags. Illegal ones are shut either way.
+        types_second: Score where spans lie and which label they have apart, so that all labels teach the edges.
+        decoding: `path` for the CRF's best one, `marginals` for each word's own chances, `pointers` for start and end.
+        reads_subject: Read `[CLS] subject [SEP] text [SEP]`, and find spans in the text alone.
+        questions: For each label, a question about `{subject}` that takes the subject's place.
+        absence_mark: Precedes a subject that the text does not mention. A few hundred texts do not teach matching.
+        thins_hashtags: Read only the start of a long run of hashtags.
+        fills_windows: Put as many sentences in a window as fit, not only as many as `reach` needs.
         window_length: The most tokens in a window, special ones included.
         reach: How many neighbouring sentences a pair may cover.
         calibration: Slope and intercept that turn a pair's logit into its score.
@@ -58,10 +64,16 @@ class CisanConfig(PreTrainedConfig):
         threshold: float | None = None,
         languages: list[str] | None = None,
         format_version: int = FORMAT_VERSION,
+        types_second: bool = False,
+        decoding: str = "path",
+        reads_subject: bool = False,
+        questions: dict[str, str] | None = None,
+        absence_mark: str = "",
+        thins_hashtags: bool = False,
+        fills_windows: bool = False,
         **kwargs: Any,
     ) -> None:
-        if format_version > FORMAT_VERSION:
-            raise CisanError(f"this checkpoint has format {format_version}, from a newer cisan; upgrade cisan")
+        check_format(format_version)
         if not isinstance(encoder_config, PreTrainedConfig):
             encoder_config = AutoConfig.for_model(**(encoder_config or {"model_type": "bert"}))
         # A copy, since the base class resets a sub-config's attention, after which a live encoder masks no padding.
@@ -78,7 +90,14 @@ class CisanConfig(PreTrainedConfig):
         self.calibration = list(calibration)
         self.threshold = threshold
         self.languages = languages
-        self.format_version = format_version
+        self.format_version = FORMAT_VERSION
+        self.types_second = types_second
+        self.decoding = decoding
+        self.reads_subject = reads_subject
+        self.questions = questions or {}
+        self.absence_mark = absence_mark
+        self.thins_hashtags = thins_hashtags
+        self.fills_windows = fills_windows
         if "id2label" not in kwargs and "num_labels" not in kwargs:
             kwargs["id2label"] = dict(enumerate(bio_tags([CAUSE, EFFECT])))
         super().__init__(**deepcopy(REMOTE_CODE) | kwargs)

@@ -59,10 +59,10 @@ def decode_pairs(
             best = next((better for better in logits if same_link(better, pair)), pair)
             logits[best] = np.logaddexp(logits.get(best, -np.inf), logit)
     slope, intercept = calibration
-    return [_scored(pair, float(1 / (1 + np.exp(-slope * logit - intercept)))) for pair, logit in logits.items()]
+    return [scored(pair, float(1 / (1 + np.exp(-slope * logit - intercept)))) for pair, logit in logits.items()]
 
 
-def _scored(pair: Pair, score: float) -> Pair:
+def scored(pair: Pair, score: float) -> Pair:
     score = round(score, 4)
     return Pair(replace(pair.cause, score=score), replace(pair.effect, score=score), pair.signal, score)
 

@@ -130,7 +130,7 @@ class Document:
             text,
             spans=tuple(_span(text, item) for item in _objects(record, "spans")),
             id=record.get("id"),
-            subject=record.get("subject"),
+            subject=None if record.get("subject") is None else str(record["subject"]),
             unread=tuple(_span(text, item) for item in _objects(record, "unread")),
             metadata=others,
             source=source,

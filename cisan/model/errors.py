@@ -1,13 +1,20 @@
-"""The error that users are meant to read."""
+"""The errors that users are meant to read."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
+FORMAT_VERSION = 2  # of checkpoints, voted folders and exported engines
+
 
 class CisanError(ValueError):
     """Bad input, said in one line with its remedy."""
+
+
+def check_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise CisanError(f"this checkpoint has format {version}, from a newer cisan; upgrade cisan")
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from tokenizers import Tokenizer
@@ -11,6 +12,7 @@ from .decoding import Scores, decode_pairs, decode_spans, pair_by_position, same
 from .document import CAUSE, EFFECT, Document, Pair, Span, role
 from .errors import CisanError
 from .language import foreign_language, is_illegible, languages
+from .subjects import for_subjects, windows_of
 from .tags import tag_scheme
 from .windows import Window, Windower
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from .configuration_cisan import CisanConfig
 
 Engine = Callable[[Sequence[tuple[int, ...]]], list[Scores]]
+Subjects = str | Sequence[str] | None
 
 # Documents are read ahead until they hold this many characters, so that batches fill with windows of like length.
 READ_AHEAD = 50_000
@@ -29,8 +32,8 @@ class Extractor:
     """Finds causes and effects. `cisan.load` makes one."""
 
     def __init__(self, config: "CisanConfig", tokenizer: Tokenizer, engine: Engine) -> None:
-        self.config, self.engine = config, engine
-        self.windower = Windower(tokenizer, config.window_length, config.reach)
+        self.config, self.engine, self.checks_language = config, engine, True
+        self.windower = Windower(tokenizer, config.window_length, config.reach, config.fills_windows)
         self.labels = tag_scheme(config.tags).labels
         spelling = {role(label): label for label in self.labels}
         self.sides = [spelling[side] for side in (CAUSE, EFFECT) if side in spelling]
@@ -38,42 +41,61 @@ class Extractor:
         self.finds_links = bool(config.pair_size) and len(self.sides) == 2
         self.threshold = (0.5 if self.finds_links else 0.0) if config.threshold is None else config.threshold
 
-    def __call__(self, text: str | Document, threshold: float | None = None) -> Document:
+    def __call__(self, text: str | Document, threshold: float | None = None, subject: str | None = None) -> Document:
         """Read one text. It is an error if none of it is in a language that the model reads."""
-        [document] = self._extract([_as_document(text)], threshold)
+        if not isinstance(subject, str | None):
+            raise CisanError("a call takes one subject, as a string; use stream for several")
+        [document] = self.extract(list(self._readings([text], subject)), threshold)
         if is_wholly_unread(document):
             raise CisanError(self._explain(document))
         return self._warned(document)
 
-    def stream(self, texts: Iterable[str | Document], threshold: float | None = None) -> Iterator[Document]:
-        """Yield one document for each input, in order. What the model cannot read is logged, and kept in `unread`."""
+    def stream(
+        self, texts: Iterable[str | Document], threshold: float | None = None, subject: Subjects = None
+    ) -> Iterator[Document]:
+        """Yield one document for each input, in order. What the model cannot read is logged, and kept in `unread`.
+
+        Given several subjects, yield one for each that an input mentions or, if it mentions none, one without any.
+        """
         if isinstance(texts, str):
             raise CisanError("stream takes several texts; call the extractor itself for one")
-        for documents in read_ahead(map(_as_document, texts)):
-            yield from map(self._warned, self._extract(documents, threshold))
+        for documents in read_ahead(self._readings(texts, subject)):
+            yield from map(self._warned, self.extract(documents, threshold))
 
-    def _extract(self, documents: Sequence[Document], threshold: float | None) -> Iterator[Document]:
+    def _readings(self, texts: Iterable[str | Document], subject: Subjects) -> Iterator[Document]:
+        subjects = list(dict.fromkeys([subject] if isinstance(subject, str) else subject or ()))
+        if subjects and not self.config.reads_subject:
+            raise CisanError("this model takes no subject; leave it out, or use a model trained on data with subjects")
+        if not all(isinstance(name, str) and name.strip() for name in subjects):
+            raise CisanError("a subject is blank, or no string; give a name")
+        for document in map(_as_document, texts):
+            yield from for_subjects(document, subjects) if self.config.reads_subject else [document]
+
+    def extract(self, documents: Sequence[Document], threshold: float | None) -> Iterator[Document]:
+        """One batch, with no checks on subjects and no messages."""
         threshold = self.threshold if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise CisanError(f"the threshold is {threshold}; give a score between 0 and 1")
-        cuts = [self._cut(document.text) for document in documents]
+        cuts = [self.cut(document) for document in documents]
         distinct = list(dict.fromkeys(window.ids for windows, _ in cuts for window in windows))
         scores = dict(zip(distinct, self.engine(distinct), strict=True))
         for document, (windows, unread) in zip(documents, cuts, strict=True):
-            found = (self._decode(document.text, window, scores[window.ids], threshold) for window in windows)
-            spans, pairs = _join(found)
+            spans, pairs = [], []
+            for _, group in groupby(windows, key=lambda window: window.asks):
+                found = _join(self._decode(document.text, window, scores[window.ids], threshold) for window in group)
+                spans += found[0]
+                pairs += found[1]
             yield replace(document, spans=tuple(spans), unread=tuple(unread)).with_pairs(pairs)
 
-    def _cut(self, text: str) -> tuple[list[Window], list[Span]]:
+    def cut(self, document: Document) -> tuple[list[Window], list[Span]]:
         """The windows of the paragraphs that the model can read, and the other paragraphs."""
-        windows: list[Window] = []
-        unread = []
+        text, readable, unread = document.text, [], []
         for paragraph in self.windower.paragraphs(text):
-            if language := self._unreadable_language(text[paragraph.start : paragraph.end]):
+            if self.checks_language and (language := self._unreadable_language(text[paragraph.start : paragraph.end])):
                 unread.append(Span.of(text, paragraph.start, paragraph.end, language))
             else:
-                windows += self.windower.windows(paragraph)
-        return windows, unread
+                readable.append(paragraph)
+        return windows_of(document, readable, self.windower, self.config), unread
 
     def _unreadable_language(self, paragraph: str) -> str | None:
         tokenizer, known = self.windower.tokenizer, self.config.languages
@@ -86,6 +108,8 @@ class Extractor:
         if self.finds_links:
             spans = [span for span in spans if span.label not in self.sides]
             pairs = decode_pairs(text, window, scores.pairs, self.sides, self.config.calibration)
+        elif self.config.reads_subject:
+            spans, pairs = [replace(span, label=window.asks or span.label) for span in spans], []
         else:
             pairs = pair_by_position(spans, window.sentences)
         return (

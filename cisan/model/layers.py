@@ -64,6 +64,7 @@ class BiLSTM(nn.Module):
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         positions = torch.arange(mask.shape[1], device=mask.device)
-        reverse = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)[..., None]
-        leftwards = self.leftwards(states.take_along_dim(reverse, dim=1))[0].take_along_dim(reverse, dim=1)
+        reverse = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
+        rows = torch.arange(mask.shape[0], device=mask.device)[:, None]
+        leftwards = self.leftwards(states[rows, reverse])[0][rows, reverse]
         return torch.cat([self.rightwards(states)[0], leftwards], dim=-1)  # (batch, words, 2 * hidden)

@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, initialization
 from transformers.utils import ModelOutput, can_return_tuple
 
 from .configuration_cisan import CisanConfig
-from .crf import TagHead
-from .lattice import FORBIDDEN, Lattice
+from .crf import PointerHead, TagHead
+from .errors import CisanError
+from .lattice import FORBIDDEN
 from .layers import BiLSTM, Convolutions, SelfAttention
 from .pair_head import PairHead
+from .tagging import WordSpan, find_spans, span_table
 from .tags import IGNORED, TagScheme, tag_scheme
 from .words import Words, token_kinds
 
@@ -117,9 +120,11 @@ class CisanModel(CisanPreTrainedModel):
         self, input_ids: Tensor, attention_mask: Tensor | None, token_type_ids: Tensor | None
     ) -> tuple[Words, Tensor, Tensor]:
         """The words, their (batch, words, hidden) encoder states, and their (batch, words, size) features."""
-        attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        is_real = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        words = Words(input_ids, is_real, self.token_kinds, self.config.reads_subject)
+        if self.config.reads_subject and getattr(self.encoder.config, "type_vocab_size", 0) > 1:
+            token_type_ids = words.is_second_part.long()
         types = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
-        words = Words(input_ids, attention_mask, self.token_kinds)
         states = self.encoder(input_ids=input_ids, attention_mask=attention_mask, **types)[0]
         features = states = self.dropout(words.pool(states))
         for block in self.blocks.values():
@@ -144,7 +149,8 @@ class CisanForTokenClassification(CisanPreTrainedModel):
     def __init__(self, config: CisanConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config)
         self.cisan = CisanModel(config, encoder)
-        self.tag_head = TagHead(self.cisan.output_size, config.num_labels, config.use_crf)
+        head = PointerHead if config.decoding == "pointers" else TagHead
+        self.tag_head = head(self.cisan.output_size, config.num_labels, config.use_crf, config.types_second)
         pair_input = config.encoder_config.hidden_size + self.cisan.output_size
         self.pair_head = PairHead(pair_input, config.pair_size) if config.pair_size else None
         self.post_init()
@@ -161,6 +167,8 @@ class CisanForTokenClassification(CisanPreTrainedModel):
     ) -> CisanOutput:
         """`labels` is (batch, tokens), read at each word's first token. `pair_positions` is (batch, pairs, 6)."""
         words, states, features = self.cisan.read(input_ids, attention_mask, token_type_ids)
+        if self.config.reads_subject and not (words.is_second_part & words.is_text).any():
+            raise CisanError("this model reads a text for a subject; give both, as in tokenizer(subject, text)")
         scheme = tag_scheme(self.config.tags)
         emissions = self.tag_head(features)
         pair_features = torch.cat([states, features], dim=-1)
@@ -176,12 +184,18 @@ class CisanForTokenClassification(CisanPreTrainedModel):
             return CisanOutput(loss=loss, logits=words.spread(emissions))
 
         lattice = self.tag_head.lattice(emissions, words.lengths, scheme)
-        logits = _token_logits(emissions.new_tensor(lattice.max_marginals()), words, scheme)
-        pairs = logits.new_full((len(logits), 1, 7), IGNORED)
-        if self.pair_head is not None:
-            positions, scores = self.pair_head.candidates(pair_features, words.mask)
-            pairs = torch.cat([_to_tokens(positions, words), scores[..., None]], dim=-1)
-        return CisanOutput(loss=loss, logits=logits, spans=_span_table(lattice, words), pairs=pairs)
+        found = list(find_spans(lattice, self.config.decoding))
+        scores = lattice.max_marginals() if self.config.decoding == "path" else _tag_scores(found, emissions, scheme)
+        logits = _token_logits(emissions.new_tensor(scores), words, scheme)
+        spans = span_table(found, words.first_token.numpy(force=True), words.last_token.numpy(force=True))
+        return CisanOutput(loss, logits, logits.new_tensor(spans), self.pair_table(pair_features, words))
+
+    def pair_table(self, features: Tensor, words: Words) -> Tensor:
+        """The output's `pairs`."""
+        if self.pair_head is None:
+            return torch.full((features.shape[0], 1, 7), float(IGNORED), device=features.device)
+        positions, logits = self.pair_head.candidates(features, words.mask)
+        return torch.cat([_to_tokens(positions, words).float(), logits[..., None]], dim=-1)
 
 
 def _look_up(table: Tensor, positions: Tensor) -> Tensor:
@@ -196,10 +210,14 @@ def _to_tokens(ranges: Tensor, words: Words) -> Tensor:
     return torch.stack([firsts, lasts], dim=-1).flatten(2)
 
 
-def _span_table(lattice: Lattice, words: Words) -> Tensor:
-    rows = [torch.tensor(spans or [(IGNORED,) * 4], dtype=torch.float32) for spans in lattice.best_spans()]
-    table = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=IGNORED).to(words.mask.device)
-    return torch.cat([_to_tokens(table[..., :2].long(), words), table[..., 2:]], dim=-1)
+def _tag_scores(found: list[list[WordSpan]], emissions: Tensor, scheme: TagScheme) -> np.ndarray:
+    """(batch, words, tags): log-probabilities that spell out spans which came from no path."""
+    chances = np.zeros(emissions.shape)
+    for row, spans in enumerate(found):
+        for first, last, tag, score in spans:
+            chances[row, first, tag] = chances[row, first + 1 : last + 1, scheme.inner[tag]] = score
+    chances[..., scheme.labels.index("")] = 1 - chances.sum(-1)
+    return np.log(chances.clip(1e-9))
 
 
 def _token_logits(scores: Tensor, words: Words, scheme: TagScheme) -> Tensor:

@@ -1,5 +1,7 @@
 """The pair head: scores every (cause start, effect start) cell, then points at the ends and the signal."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -26,6 +28,7 @@ class PairHead(nn.Module):
 
     def __init__(self, input_size: int, size: int) -> None:
         super().__init__()
+        self.size = size
         self.starts = nn.Linear(input_size, 2 * size + 2)
         self.anchors = nn.Linear(input_size, 2 * size)
         self.targets = nn.Linear(input_size, size)
@@ -36,9 +39,10 @@ class PairHead(nn.Module):
         """(batch, words, words): the logit that a cause starts at the row and its effect at the column."""
         cause, effect = self.starts(features).float().chunk(2, dim=-1)  # (batch, words, size + 1)
         with torch.autocast(features.device.type, enabled=False):
-            affinity = rotate(cause[..., 1:]) @ rotate(effect[..., 1:]).mT / (cause.shape[-1] - 1) ** 0.5
+            affinity = rotate(cause[..., 1:]) @ rotate(effect[..., 1:]).transpose(1, 2) / self.size**0.5
         cells = affinity + cause[:, :, None, 0] + effect[:, None, :, 0] + CELL_PRIOR
-        is_diagonal = torch.eye(mask.shape[1], dtype=torch.bool, device=mask.device)
+        positions = torch.arange(mask.shape[1], device=mask.device)
+        is_diagonal = positions[:, None] == positions
         return cells.masked_fill(is_diagonal | ~(mask[:, :, None] & mask[:, None]), FORBIDDEN)
 
     def point(self, features: Tensor, mask: Tensor, rows: Tensor, cause: Tensor, effect: Tensor) -> Tensor:
@@ -59,7 +63,7 @@ class PairHead(nn.Module):
         cause_end = anywhere & (from_cause >= 0) & ~(cause_first & (from_effect >= 0))
         effect_end = anywhere & (from_effect >= 0) & (cause_first | (from_cause < 0))
         logits = logits.masked_fill(~torch.stack([cause_end, effect_end, anywhere, anywhere], dim=1), FORBIDDEN)
-        none = logits.new_tensor([FORBIDDEN, FORBIDDEN, 0, 0])[:, None].expand(len(rows), -1, -1)
+        none = logits.new_tensor([FORBIDDEN, FORBIDDEN, 0, 0])[:, None].expand(rows.shape[0], -1, -1)
         return torch.cat([logits, none], dim=-1)
 
     def loss(self, features: Tensor, mask: Tensor, pairs: Tensor) -> Tensor:
@@ -85,18 +89,21 @@ class PairHead(nn.Module):
         """The likely pairs, (batch, candidates, 6) with -100 where there is none, and their logits."""
         words = mask.shape[1]
         cells = self.score_cells(features, mask).flatten(1)
-        scores, flat = cells.topk(int((cells > LOWEST_LOGIT).sum(1).max().clamp(1, MOST_CANDIDATES)))
-        rows, slots = (scores > LOWEST_LOGIT).nonzero(as_tuple=True)
+        most: Any = (cells > LOWEST_LOGIT).sum(1).max().clamp(1, MOST_CANDIDATES)
+        scores, flat = cells.topk(most)
+        # A text's best cell is always pointed from, since ONNX Runtime cannot reduce an empty tensor.
+        rows, slots = ((scores > LOWEST_LOGIT) | (flat == flat[:, :1])).nonzero(as_tuple=True)
         cause, effect = flat[rows, slots] // words, flat[rows, slots] % words
         logits = self.point(features, mask, rows, cause, effect)
         cause_end, effect_end = logits[:, :2].argmax(-1).unbind(1)
 
         ends = nn.functional.pad(logits[:, 3, :-1], (0, LONGEST_SIGNAL - 1), value=FORBIDDEN)
-        signals = logits[:, 2, :-1, None] + ends.unfold(1, LONGEST_SIGNAL, 1)  # (cells, start, length)
+        reached = torch.arange(words, device=mask.device)[:, None] + torch.arange(LONGEST_SIGNAL, device=mask.device)
+        signals = logits[:, 2, :-1, None] + ends[:, reached]  # (cells, start, length)
         best, where = signals.flatten(1).max(1)
         start = where // LONGEST_SIGNAL
         signal = torch.stack([start, start + where % LONGEST_SIGNAL], 1).masked_fill(best[:, None] < 0, IGNORED)
 
         pairs = flat.new_full((*flat.shape, 6), IGNORED)
         pairs[rows, slots] = torch.cat([torch.stack([cause, cause_end, effect, effect_end], dim=1), signal], dim=1)
-        return pairs, scores
+        return pairs.masked_fill((scores <= LOWEST_LOGIT)[..., None], IGNORED), scores

@@ -10,7 +10,7 @@ from .torch_engine import TorchEngine
 
 
 class CauseEffectPipeline(Pipeline):
-    """Gives the record of a text of any length, or a list of records for a list of texts. Takes `threshold=`."""
+    """Gives the record of a text of any length, or a list of them for a list. Takes `threshold=` and `subject=`."""
 
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_feature_extractor = False
@@ -21,7 +21,7 @@ class CauseEffectPipeline(Pipeline):
         return Extractor(self.model.config, tokenizer.backend_tokenizer, TorchEngine(self.model))
 
     def _sanitize_parameters(self, **parameters: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        return {}, {key: parameters[key] for key in ["threshold"] if key in parameters}, {}
+        return {}, {key: parameters[key] for key in ["threshold", "subject"] if key in parameters}, {}
 
     def get_iterator(
         self, inputs: Any, num_workers: int, batch_size: int, preprocess_params: Any, forward_params: Any, *_: Any

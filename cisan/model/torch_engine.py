@@ -1,13 +1,15 @@
 """Scores windows with the torch model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 
 from .decoding import Scores
+from .windows import BATCH_TOKENS, batches_by_length
 
-BATCH_TOKENS = 2048
+GPU_BATCH_TOKENS = 8192
 
 
 def has_native_bf16(on_gpu: bool) -> bool:
@@ -24,29 +26,19 @@ def pad_windows(windows: Sequence[Sequence[int]], pad_id: int) -> dict[str, torc
     }
 
 
-def batches_by_length(windows: Sequence[Sequence[int]]) -> Iterator[list[int]]:
-    """Indexes of windows of like length, at most `BATCH_TOKENS` padded tokens at a time."""
-    batch: list[int] = []
-    for index in sorted(range(len(windows)), key=lambda index: len(windows[index])):
-        if batch and (len(batch) + 1) * len(windows[index]) > BATCH_TOKENS:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
-
-
 class TorchEngine:
     def __init__(self, model: Any) -> None:
         self.model = model.eval()
+        self.uses_bf16 = model.device.type == "cuda" and has_native_bf16(on_gpu=True)
 
     @torch.inference_mode()
     def __call__(self, windows: Sequence[tuple[int, ...]]) -> list[Scores]:
         scores: dict[int, Scores] = {}
-        for batch in batches_by_length(windows):
+        for batch in batches_by_length(windows, GPU_BATCH_TOKENS if self.model.device.type == "cuda" else BATCH_TOKENS):
             inputs = pad_windows(
                 [windows[index] for index in batch], self.model.config.encoder_config.pad_token_id or 0
             )
-            output = self.model(**{name: tensor.to(self.model.device) for name, tensor in inputs.items()})
+            with torch.autocast("cuda", torch.bfloat16) if self.uses_bf16 else nullcontext():
+                output = self.model(**{name: tensor.to(self.model.device) for name, tensor in inputs.items()})
             scores.update(zip(batch, map(Scores, output.spans.cpu().numpy(), output.pairs.cpu().numpy()), strict=True))
         return [scores[index] for index in range(len(windows))]

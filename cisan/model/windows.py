@@ -2,14 +2,17 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from tokenizers import Regex, Tokenizer, pre_tokenizers
 
 from .document import whole_characters
+from .errors import CisanError
 from .sentences import paragraphs, sentence_starts
+
+BATCH_TOKENS = 2048
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Window:
     offsets: np.ndarray  # (tokens, 2), into the whole text; (0, 0) for special tokens
     sentences: list[int]  # the first character of each sentence
     owned: range  # windows overlap: each answers for what ends in these characters, having seen what came before
+    asks: str = ""  # the label of its answers, where it starts with a question
 
 
 def plain_tokenizer(tokenizer: Tokenizer) -> Tokenizer:
@@ -44,13 +48,13 @@ def plain_tokenizer(tokenizer: Tokenizer) -> Tokenizer:
 class Windower:
     """Cuts windows such that any `reach` neighbouring sentences share one, if they fit in `max_length` tokens."""
 
-    def __init__(self, tokenizer: Tokenizer, max_length: int, reach: int) -> None:
+    def __init__(self, tokenizer: Tokenizer, max_length: int, reach: int, fills: bool = False) -> None:
         self.tokenizer = plain_tokenizer(tokenizer)
-        self.reach = reach
+        self.max_length, self.reach = max_length, reach
+        self.most_sentences = max_length if fills else 2 * reach - 1
         probe = self.tokenizer.encode("a")
         inner = [index for index, sequence in enumerate(probe.sequence_ids) if sequence is not None]
         self.prefix, self.suffix = probe.ids[: inner[0]], probe.ids[inner[-1] + 1 :]
-        self.budget = max_length - len(self.prefix) - len(self.suffix)
 
     def __call__(self, text: str) -> list[Window]:
         return [window for paragraph in self.paragraphs(text) for window in self.windows(paragraph)]
@@ -66,31 +70,51 @@ class Windower:
             sentences = sorted({0, *firsts[firsts < len(offsets)].tolist()})
             yield Paragraph(start, end, encoding.ids, start + origin[offsets], sentences)
 
-    def windows(self, paragraph: Paragraph) -> Iterator[Window]:
+    def windows(self, paragraph: Paragraph, prompt: str = "") -> Iterator[Window]:
+        """Each starts with the prompt, if there is one, and a separator."""
+        prefix = self.prefix
+        if prompt:
+            asked = self.tokenizer.encode(whole_characters(prompt), add_special_tokens=False).ids
+            if len(asked) > self.max_length // 2:
+                raise CisanError(f"the subject {prompt[:30]!r}... would fill the window; give a name of a few words")
+            prefix = [*prefix, *asked, *self.suffix]
+        budget = self.max_length - len(prefix) - len(self.suffix)
         offsets, total = paragraph.offsets, len(paragraph.ids)
         bounds = [*paragraph.sentences, total]
         start, owned_from = 0, paragraph.start
         while True:
             first = bisect_right(bounds, start) - 1
-            last = min(bisect_right(bounds, start + self.budget) - 1, first + 2 * self.reach - 1)
+            last = min(bisect_right(bounds, start + budget) - 1, first + self.most_sentences)
             if last > first:
                 end = handover = bounds[last]
                 following = bounds[max(last - self.reach + 1, first + 1)]
             else:  # one sentence overflows: step by half a window, and hand over in the middle of the overlap
-                end = _word_start(offsets, start + self.budget, earliest=start + self.budget * 3 // 4)
-                following = _word_start(offsets, start + self.budget // 2, earliest=start + self.budget // 4 + 1)
+                end = _word_start(offsets, start + budget, earliest=start + budget * 3 // 4)
+                following = _word_start(offsets, start + budget // 2, earliest=start + budget // 4 + 1)
                 handover = (following + end) // 2
             owned_to = paragraph.end if end == total else int(offsets[handover, 0])
             if owned_to > owned_from:
                 yield Window(
-                    ids=(*self.prefix, *paragraph.ids[start:end], *self.suffix),
-                    offsets=np.pad(offsets[start:end], ((len(self.prefix), len(self.suffix)), (0, 0))),
+                    ids=(*prefix, *paragraph.ids[start:end], *self.suffix),
+                    offsets=np.pad(offsets[start:end], ((len(prefix), len(self.suffix)), (0, 0))),
                     sentences=offsets[bounds[first : max(last, first + 1)], 0].tolist(),
                     owned=range(owned_from, owned_to),
                 )
             if end == total:
                 return
             start, owned_from = following, max(owned_from, owned_to)
+
+
+def batches_by_length(windows: Sequence[Sequence[int]], tokens: int = BATCH_TOKENS) -> Iterator[list[int]]:
+    """Indexes of windows of like length, at most this many padded tokens at a time."""
+    batch: list[int] = []
+    for index in sorted(range(len(windows)), key=lambda index: len(windows[index])):
+        if batch and (len(batch) + 1) * len(windows[index]) > tokens:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
 
 
 def _flatten(paragraph: str) -> tuple[str, np.ndarray]:

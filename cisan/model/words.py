@@ -31,19 +31,26 @@ def token_kinds(tokenizer: Any, vocab_size: int) -> Tensor:
 class Words:
     """The words of a batch. Each Chinese character and each punctuation mark is one."""
 
-    def __init__(self, input_ids: Tensor, attention_mask: Tensor, vocabulary_kinds: Tensor) -> None:
+    def __init__(
+        self, input_ids: Tensor, attention_mask: Tensor, vocabulary_kinds: Tensor, after_subject: bool = False
+    ) -> None:
         is_known = input_ids < len(vocabulary_kinds)  # a token added later is a word of its own
         kinds = vocabulary_kinds[input_ids * is_known].long() * is_known  # (batch, tokens)
-        self.is_text = attention_mask.bool() & (kinds & SPECIAL == 0)
-        follows_letter = torch.nn.functional.pad(self.is_text & (kinds & JOINS_RIGHT > 0), (1, 0))[:, :-1]
-        self.is_first = self.is_text & ~(follows_letter & (kinds & JOINS_LEFT > 0))
-        self.of_token = (self.is_first.cumsum(1) - 1).clamp(min=0)  # (batch, tokens)
+        is_special = attention_mask.bool() & (kinds == SPECIAL)
+        self.is_second_part = is_special.long().cumsum(1) - is_special.long() >= 2  # past [CLS] and the first [SEP]
+        self.is_text = attention_mask.bool() & ~is_special
+        if after_subject:
+            self.is_text = self.is_text & self.is_second_part
+        follows_letter = torch.nn.functional.pad(self.is_text & (kinds >= JOINS_RIGHT), (1, 0))[:, :-1]
+        self.is_first = self.is_text & ~(follows_letter & (kinds % JOINS_RIGHT == JOINS_LEFT))
+        self.of_token = (self.is_first.long().cumsum(1) - 1).clamp(min=0)  # (batch, tokens)
         self.lengths = self.is_first.sum(1)  # (batch,)
 
-        positions = torch.arange(max(int(self.lengths.max()), 1), device=input_ids.device)
+        longest: Any = self.lengths.max().clamp(min=1)  # a tensor, which tracing does not take for a constant
+        positions = torch.arange(longest, device=input_ids.device)
         self.mask = positions < self.lengths[:, None]  # (batch, words)
         self._members = (self.of_token[:, None] == positions[:, None]) & self.is_text[:, None]  # (batch, words, tokens)
-        self.first_token = self._members.byte().argmax(-1)  # (batch, words)
+        self.first_token = self._members.int().argmax(-1)  # (batch, words)
         self.last_token = self.first_token + self._members.sum(-1) - 1
 
     def pool(self, states: Tensor) -> Tensor:

@@ -1,11 +1,8 @@
-"""Calls into transformers' loaders, made quiet and made to fail in one line."""
+"""Calls into the loaders of other libraries, made quiet and made to fail in one line."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from safetensors import SafetensorError
-from transformers.utils import logging
 
 from cisan.model.errors import CisanError
 
@@ -13,6 +10,8 @@ from cisan.model.errors import CisanError
 @contextmanager
 def quietly() -> Iterator[None]:
     """Without transformers' bars and reports on weights, which cisan checks itself. Downloads keep their bars."""
+    from transformers.utils import logging
+
     verbosity = logging.get_verbosity()
     hook = logging.set_tqdm_hook(lambda bar, arguments, options: bar(*arguments, **options | {"disable": True}))
     logging.set_verbosity_error()
@@ -24,16 +23,23 @@ def quietly() -> Iterator[None]:
 
 
 @contextmanager
-def opening(name: str) -> Iterator[None]:
+def explained(name: str) -> Iterator[None]:
     """One line in place of the many ways in which a model fails to open."""
     try:
-        with quietly():
-            yield
+        yield
     except CisanError as error:
         raise CisanError(f"{name}: {error}") from None
-    except (OSError, ValueError, SafetensorError) as error:
+    except ImportError:
+        raise
+    except Exception as error:  # safetensors, tokenizers and ONNX Runtime share no narrower class
         if Path(name).exists():
             problem = f"this model cannot be opened ({str(error).splitlines()[0]}); save or copy it again"
         else:
             problem = "there is no such model folder, and the Hub did not serve it; check the name and the connection"
         raise CisanError(f"{name}: {problem}") from error
+
+
+@contextmanager
+def opening(name: str) -> Iterator[None]:
+    with explained(name), quietly():
+        yield

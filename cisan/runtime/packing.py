@@ -24,14 +24,16 @@ def _pretrained(name: str, revision: str) -> PreTrainedModel:
         return AutoModel.from_pretrained(name, revision=revision, dtype=torch.float32, trust_remote_code=False)
 
 
-def pack(model: CisanForTokenClassification, encoder: str, revision: str, rank: int, path: Path) -> None:
-    """`rank` is that of the changes to the encoder's matrices: LoRA's rank loses nothing."""
+def pack(model: CisanForTokenClassification, encoder: str, revision: str, rank: int | None, path: Path) -> None:
+    """`rank` is that of the changes to the encoder's matrices: LoRA's rank loses nothing, nor does `None`."""
     original = {ENCODER + key: weight for key, weight in _pretrained(encoder, revision).state_dict().items()}
     tensors: dict[str, Tensor] = {}
     for key, weight in model.state_dict().items():
         if key in original and weight.equal(original[key]):
             continue
-        if key in original and weight.ndim == 2:
+        if key in original and rank is None:
+            tensors |= _quantised(f"{key}:change", weight - original[key])
+        elif key in original and weight.ndim == 2:
             left, strengths, right = torch.svd_lowrank(weight - original[key], rank, niter=8)
             tensors |= _quantised(f"{key}:left", (left * strengths).T) | _quantised(f"{key}:right", right.T)
         else:
@@ -43,8 +45,13 @@ def pack(model: CisanForTokenClassification, encoder: str, revision: str, rank: 
 def _quantised(key: str, weight: Tensor) -> dict[str, Tensor]:
     if not weight.is_floating_point() or weight.ndim < 2 or weight.numel() < FEWEST_TO_QUANTISE:
         return {key: weight}
+    return dict(zip((key, f"{key}:scale"), to_int8(weight), strict=True))
+
+
+def to_int8(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """Whole numbers, and for each row the scale that restores them."""
     scale = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12) / 127
-    return {key: (weight / scale).round().to(torch.int8), f"{key}:scale": scale}
+    return (weight / scale).round().to(torch.int8), scale
 
 
 def unpack(path: Path) -> tuple[CisanForTokenClassification, Any]:
@@ -60,6 +67,8 @@ def unpack(path: Path) -> tuple[CisanForTokenClassification, Any]:
     for key, weight in tqdm(model.state_dict().items(), "Assembling", unit=" weights", leave=False, disable=None):
         if f"{key}:left" in tensors:
             weight += tensors[f"{key}:left"].T @ tensors[f"{key}:right"]
+        elif f"{key}:change" in tensors:
+            weight += tensors[f"{key}:change"]
         elif key in tensors or not key.startswith(ENCODER):
             weight.copy_(tensors[key])
     return model, tokenizer

@@ -11,16 +11,18 @@ from cisan.auto import CisanConfig, CisanForTokenClassification
 from cisan.model.document import Document, role
 from cisan.model.errors import CisanError
 from cisan.model.modeling_cisan import window_sizes
+from cisan.model.subjects import need_subject
 from cisan.model.tags import bio_tags
-from cisan.runtime.loading import load_model, resolve
+from cisan.runtime.checkpoints import load_model
+from cisan.runtime.locating import resolve
 from cisan.runtime.opening import opening
 
 from .arguments import ModelArguments
 from .centroids import Centroids, NgramArguments, fingerprint, make_centroids
 from .encoders import check_legible, default_encoder, load_tokenizer, readable_languages
-from .features import fit_windows
+from .features import fit_windows, may_thin_hashtags
 from .ngrams import choose_ngram_size
-from .presets import PRESETS, has_links
+from .presets import PRESETS, default_preset, has_subjects
 
 LONGEST_WINDOW = 512
 
@@ -46,25 +48,36 @@ class Plan(NamedTuple):
 
     def sketch(self) -> CisanConfig:
         """A configuration that reads text as the model will."""
-        return CisanConfig(**self.settings, **PRESETS[self.preset].settings)
+        return CisanConfig(**self.settings | dict(PRESETS[self.preset].settings))
 
 
 def plan(documents: Sequence[Document], arguments: ModelArguments) -> Plan:
-    name = resolve(arguments.model_name_or_path or default_encoder(documents))
+    preset = arguments.preset or default_preset(documents)
+    blocks, reads_subject = PRESETS[preset].settings, has_subjects(documents)
+    if blocks.get("pair_size") and (reads_subject or not any(document.pairs for document in documents)):
+        raise CisanError(f"the preset {preset} needs data that links causes to effects; use --preset cisan")
+    asks = blocks.get("decoding") == "pointers"
+    if asks and not reads_subject:
+        raise CisanError(f'the preset {preset} asks about a subject; give records with a "subject" and no links')
+    for document in documents if reads_subject else ():
+        need_subject(document)
+    name = resolve(arguments.model_name_or_path or default_encoder(documents, PRESETS[preset].english_encoder))
     tokenizer = load_tokenizer(name)
     check_legible(documents, tokenizer, arguments.model_name_or_path or name)
-    preset = arguments.preset or ("pairs" if has_links(documents) else "cisan")
-    if preset == "pairs" and not any(document.pairs for document in documents):
-        raise CisanError("the preset pairs needs data that links causes to effects; use --preset cisan")
     start = AutoConfig.from_pretrained(name, trust_remote_code=False)
     spelling = {role(span.label): span.label for document in reversed(documents) for span in document.spans}
-    tags = bio_tags([spelling[label] for label in sorted(spelling)])
+    labels = [spelling[label] for label in sorted(spelling)]
+    tags = bio_tags(["answer"] if asks else labels)
     settings: dict[str, Any] = {
         "id2label": dict(enumerate(tags)),
         "label2id": {tag: index for index, tag in enumerate(tags)},
         "languages": readable_languages(documents, tokenizer),
         "calibration": [1.0, 0.0],
         "threshold": None,
+        "reads_subject": reads_subject,
+        "questions": {label: f"What is the reason for {label} of {{subject}}?" for label in labels if asks},
+        "thins_hashtags": reads_subject and may_thin_hashtags(documents),
+        "fills_windows": reads_subject or getattr(start, "fills_windows", False),
         **_window_settings(documents, tokenizer, getattr(start, "encoder_config", start), arguments.max_seq_length),
     }
     return Plan(name, start, tokenizer, preset, settings)
@@ -119,9 +132,11 @@ def _continue(
     name: str, start: CisanConfig, preset: str, settings: dict[str, Any], arguments: ModelArguments
 ) -> CisanForTokenClassification:
     """The blocks stay as they are. Only the heads follow the new data."""
-    if arguments.centroids or not PRESETS[preset].is_infused:
+    if arguments.centroids or preset not in ("pairs", "cisan", "reasons"):
         raise CisanError(f"{arguments.model_name_or_path} has its blocks already; leave out --preset and --centroids")
     pair_size = PRESETS[preset].settings.get("pair_size", 0)
+    heads = {"use_crf": start.use_crf, "types_second": False, "decoding": "path", "threshold": None, "absence_mark": ""}
+    settings |= {key: PRESETS[preset].settings.get(key, default) for key, default in heads.items()}
     if start.languages and settings["languages"]:
         settings["languages"] = list(dict.fromkeys([*start.languages, *settings["languages"]]))
     settings |= {

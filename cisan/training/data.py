@@ -1,7 +1,7 @@
 """Labelled documents, from a corpus's name, a dataset or files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -36,10 +36,18 @@ class DataArguments:
     test_file: str | None = flag(None, "Scored once, at the end.")
     text_column_name: str | None = flag(None, "Default: text, or tokens.")
     label_column_name: str | None = flag(None, "The column of tags. Default: ner_tags.")
+    subject_column_name: str | None = flag(None, "Default: subject.")
+    ignore_subjects: bool = flag(False, "Train a model that takes no subject, though the data has some.")
     label_map: str | None = flag(None, "Other names for labels, as in Reason=cause,Outcome=effect.")
+    teacher: str | None = flag(None, "A model to distil: it labels --unlabelled_file, which joins the training data.")
+    unlabelled_file: str | None = flag(None, "Texts for the teacher: any file or folder that cisan extract reads.")
     max_train_samples: int | None = flag(None, "Train on only this many texts.")
     max_eval_samples: int | None = flag(None, "Evaluate on only this many texts.")
     max_predict_samples: int | None = flag(None, "Predict only this many texts.")
+
+    def __post_init__(self) -> None:
+        if bool(self.teacher) != bool(self.unlabelled_file):
+            raise CisanError("--teacher and --unlabelled_file go together; give both or neither")
 
 
 @dataclass(frozen=True)
@@ -52,15 +60,19 @@ class Splits:
 def load_splits(arguments: DataArguments) -> Splits:
     """A file takes the place of the dataset's split of the same name."""
     label_map = parse_label_map(arguments.label_map)
-    options = Options(arguments.text_column_name, None, arguments.label_column_name, label_map, labelled=True)
+    options = Options(
+        arguments.text_column_name, None, arguments.label_column_name, label_map, True, arguments.subject_column_name
+    )
     found = (
         open_dataset(arguments.dataset_name, arguments.dataset_config_name, options) if arguments.dataset_name else {}
     )
     for name in "train", "validation", "test":
         if path := getattr(arguments, f"{name}_file"):
             found[name] = list(read_with(path, options))
-    if not found:
+    if not found and not arguments.teacher:
         raise CisanError("there is no data; give --dataset_name or --train_file")
+    if arguments.ignore_subjects:
+        found = {name: [replace(each, subject=None) for each in documents] for name, documents in found.items()}
     train, validation = found.get("train", []), found.get("validation")
     if train and not any(document.spans for document in train):
         raise CisanError(

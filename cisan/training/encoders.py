@@ -30,8 +30,10 @@ def languages_of(documents: Sequence[Document]) -> list[str]:
     return [language for language, count in counts.most_common() if count >= NOTABLE_SHARE * counts.total()]
 
 
-def default_encoder(documents: Sequence[Document]) -> str:
+def default_encoder(documents: Sequence[Document], for_english: str | None = None) -> str:
     found = languages_of(documents)
+    if for_english and found == ["English"]:
+        return for_english
     return DEFAULT_ENCODERS.get(found[0], MULTILINGUAL_ENCODER) if len(found) == 1 else MULTILINGUAL_ENCODER
 
 

@@ -1,14 +1,14 @@
 """Trains a model with the stock Trainer, keeps its best epoch, and calibrates it."""
 
 import ctypes
-import hashlib
 import logging
 import platform
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from math import ceil
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -19,6 +19,7 @@ from cisan.model.decoding import Scores
 from cisan.model.document import Document
 from cisan.model.errors import CisanError, require
 from cisan.model.extractor import Extractor
+from cisan.model.subjects import need_subject
 from cisan.model.torch_engine import TorchEngine
 
 from .arguments import ModelArguments, RecipeArguments
@@ -27,8 +28,12 @@ from .calibration import calibrate
 from .data import Splits
 from .features import Collator, featurise
 from .metric import CauseEffectF1
-from .output import find_checkpoint
+from .negatives import strangers
+from .output import find_checkpoint, fingerprint_of
+from .presets import PRESETS, default_preset
+from .scores import deciding_scores
 
+RECIPE = {"head_learning_rate": 1e-3, "per_device_train_batch_size": 16, "weight_decay": 0.01}
 ENOUGH_STEPS = 700
 FEWEST_EPOCHS, MOST_EPOCHS = 6, 20
 LORA_RATE, SMALL_ENCODER_RATE, ENCODER_RATE = 6e-4, 1.5e-4, 5e-5
@@ -46,19 +51,22 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
     set_seed(arguments.seed)
     model, tokenizer = build_model(splits.train, options)
     backend, config = tokenizer.backend_tokenizer, model.config
-    train, validation = (featurise(documents, backend, config) for documents in (splits.train, splits.validation))
+    negatives = strangers(splits.train, options.negatives, arguments.seed) if config.reads_subject else []
+    train, validation = (featurise(part, backend, config) for part in ([*splits.train, *negatives], splits.validation))
     if train.unreachable:
         logger.warning(
             f"{len(train.unreachable)} of {train.gold} training {'pairs' if config.pair_size else 'spans'} are beyond "
             "this model: they overlap, end inside a word, or outrun a window or paragraph; cisan check lists them"
         )
+    arguments = arguments.with_defaults(RECIPE | dict(PRESETS[options.preset or default_preset(splits.train)].recipe))
     _choose_schedule(arguments, options, len(train.examples), config.encoder_config.hidden_size)
+    for document in splits.validation if config.reads_subject else ():
+        need_subject(document)
     if not any(document.spans for document in splits.validation):
         logger.warning("the development split has no labels, so the last epoch is kept; give a --validation_file")
         arguments.load_best_model_at_end = False
 
-    data = hashlib.sha256(repr(train.examples).encode()).hexdigest()
-    identity = {"data": data, **asdict(options), **arguments.identity()}
+    identity = {"data": fingerprint_of(train.examples), **asdict(replace(options, votes=None)), **arguments.identity()}
     checkpoint = arguments.resume_from_checkpoint or find_checkpoint(
         Path(arguments.output_dir or ""), identity, start_afresh=arguments.overwrite_output_dir
     )
@@ -117,9 +125,11 @@ def _adapters(model: CisanForTokenClassification, rank: int) -> Iterator[None]:
 
 
 def _optimizer(model: CisanForTokenClassification, arguments: RecipeArguments) -> torch.optim.Optimizer:
-    groups: dict[tuple[Any, float], list[torch.nn.Parameter]] = {}
+    groups: dict[tuple[Any, Any], list[torch.nn.Parameter]] = {}
     for name, weight in model.named_parameters():
         rate = arguments.learning_rate if name.startswith("cisan.encoder.") else arguments.head_learning_rate
+        if name.startswith("tag_head.crf.") and arguments.crf_rate_multiplier and arguments.learning_rate:
+            rate = arguments.learning_rate * arguments.crf_rate_multiplier
         if weight.requires_grad:
             groups.setdefault((rate, arguments.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
     optimizer_class, settings = Trainer.get_optimizer_cls_and_kwargs(arguments, model)
@@ -141,9 +151,7 @@ def _scorer(
         scores = dict(zip(map(tuple, rows), map(Scores, *output.predictions), strict=True))
         extractor = Extractor(model.config, tokenizer.backend_tokenizer, lambda windows: [scores[w] for w in windows])
         figures = metric.compute(predictions=list(extractor.stream(references)), references=references)
-        kind = "pair" if model.config.pair_size and "exact_pair_f1" in figures else "span"
-        exact, overlap = (figures[f"{strictness}_{kind}_f1"] for strictness in ("exact", "overlap"))
-        best_by = (exact + overlap) / 2 if kind == "pair" else exact
-        return {"f1": best_by, f"exact_{kind}_f1": exact, f"overlap_{kind}_f1": overlap}
+        chosen = deciding_scores(figures, model.config)
+        return {"f1": fmean(chosen.values()), **chosen}
 
     return compute_metrics

@@ -12,7 +12,7 @@ from cisan.model.document import Document
 from cisan.model.tags import split_tag
 from cisan.training.scores import score
 
-DESCRIPTION = "Exact and overlap precision, recall and F1 of spans, per label too, and of cause-effect pairs."
+DESCRIPTION = "Exact and overlap precision, recall and F1 of spans, per label too, and of pairs; contest F1."
 INPUTS = "Each prediction and each reference is a Document, a record, or a list of tags."
 
 
@@ -41,4 +41,4 @@ def _to_json(item: Any) -> str:
         ]
         item = {"text": "." * len(item), "spans": spans}
     record = item.to_record() if isinstance(item, Document) else item
-    return json.dumps({key: record.get(key) for key in ("text", "spans", "pairs")})
+    return json.dumps({key: record.get(key) for key in ("text", "subject", "spans", "pairs")})

@@ -1,5 +1,6 @@
 """The output folder of a run: what may be resumed from it, and how a model gets there."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Mapping
@@ -9,32 +10,54 @@ from typing import Any
 from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
 from cisan.model.errors import CisanError
+from cisan.runtime.locating import VOTE_FILE, holds_model
+from cisan.runtime.onnx_engine import ENGINE_FILE
 from cisan.runtime.opening import quietly
 
 RUN_FILE = "run.json"
 
 
 def refuse_to_overwrite(folder: Path) -> None:
-    if (folder / "config.json").exists():
+    if holds_model(folder):
         raise CisanError(f"{folder} holds a finished model; choose another --output_dir, or add --overwrite_output_dir")
 
 
-def find_checkpoint(folder: Path, identity: Mapping[str, Any], start_afresh: bool) -> str | None:
-    """The last whole checkpoint of this very run. The folder then belongs to the run."""
-    checkpoints = [path for path in folder.glob(f"{PREFIX_CHECKPOINT_DIR}-*") if path.name.split("-", 1)[1].isdigit()]
+def fingerprint_of(data: object) -> str:
+    return hashlib.sha256(repr(data).encode()).hexdigest()
+
+
+def checkpoints_in(folder: Path) -> list[Path]:
+    return [path for path in folder.glob(f"{PREFIX_CHECKPOINT_DIR}-*") if path.name.split("-", 1)[1].isdigit()]
+
+
+def claim(folder: Path, identity: Mapping[str, Any], is_used: bool) -> None:
+    """Mark the folder as this run's. Work that is in it must be this very run's."""
     record, description = folder / RUN_FILE, json.dumps(identity, indent=2, sort_keys=True)
-    if checkpoints and not start_afresh and not (record.exists() and record.read_text() == description):
+    if is_used and not (record.exists() and record.read_text() == description):
         raise CisanError(
             f"{folder} holds checkpoints of a run with other data or settings; "
             "repeat that command to resume it, choose another --output_dir, or add --overwrite_output_dir"
         )
-    # The Trainer writes its state last, so a checkpoint without one was cut short.
-    whole = [path for path in checkpoints if (path / "trainer_state.json").exists() and not start_afresh]
-    for path in set(checkpoints) - set(whole):
-        shutil.rmtree(path)
     folder.mkdir(parents=True, exist_ok=True)
     record.write_text(description)
+
+
+def find_checkpoint(folder: Path, identity: Mapping[str, Any], start_afresh: bool) -> str | None:
+    """The last whole checkpoint of this very run. The folder then belongs to the run."""
+    checkpoints = checkpoints_in(folder)
+    # The Trainer writes its state last, so a checkpoint without one was cut short.
+    whole = [path for path in checkpoints if (path / "trainer_state.json").exists() and not start_afresh]
+    claim(folder, identity, is_used=bool(checkpoints) and not start_afresh)
+    for path in set(checkpoints) - set(whole):
+        shutil.rmtree(path)
     return str(max(whole, key=lambda path: int(path.name.split("-")[1]))) if whole else None
+
+
+def clear_results(folder: Path) -> None:
+    """What made the folder an earlier model, and what was said of that one."""
+    names = "config.json", VOTE_FILE, ENGINE_FILE, "predictions.jsonl"
+    for stale in *(folder / name for name in names), *folder.glob("*_results.json"):
+        stale.unlink(missing_ok=True)
 
 
 def save_model(model: Any, tokenizer: Any, folder: Path) -> None:
@@ -44,8 +67,7 @@ def save_model(model: Any, tokenizer: Any, folder: Path) -> None:
     with quietly():
         model.save_pretrained(partial)
     tokenizer.save_pretrained(partial)
-    for stale in folder / "config.json", folder / "predictions.jsonl", *folder.glob("*_results.json"):
-        stale.unlink(missing_ok=True)
+    clear_results(folder)
     for path in sorted(partial.iterdir(), key=lambda path: path.name == "config.json"):
         path.replace(folder / path.name)
     partial.rmdir()

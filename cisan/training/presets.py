@@ -1,24 +1,47 @@
-"""Each preset is a choice of blocks."""
+"""Each preset is a choice of blocks and, where a paper gives them, of training settings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from cisan.model.document import Document
 from cisan.model.errors import CisanError
+from cisan.model.subjects import has_subject
 
 
 @dataclass(frozen=True)
 class Preset:
     settings: Mapping[str, Any]
     is_infused: bool = False
+    recipe: Mapping[str, Any] = field(default_factory=dict)  # defaults for flags
+    english_encoder: str | None = None
 
+
+NO_BLOCKS = {"window_sizes": [], "attention_heads": 0, "lstm_size": 0}
+LINEAR = NO_BLOCKS | {"use_crf": False}
+BERT = "google-bert/bert-base-uncased"
+CONTEST_RECIPE = {"learning_rate": 2e-5, "head_learning_rate": 2e-5, "per_device_train_batch_size": 12}
 
 PRESETS = {
     "pairs": Preset({"pair_size": 128, "lstm_size": 0}, is_infused=True),
+    "plain-pairs": Preset(LINEAR | {"pair_size": 128, "fills_windows": True}),
     "cisan": Preset({}, is_infused=True),
     "csnn": Preset({}),
-    "linear": Preset({"window_sizes": [], "attention_heads": 0, "lstm_size": 0, "use_crf": False}),
+    "linear": Preset(LINEAR),
+    "reasons": Preset(
+        LINEAR | {"types_second": True, "decoding": "marginals", "threshold": 0.15, "absence_mark": "not"},
+        recipe={"per_device_train_batch_size": 8, "num_train_epochs": 5},
+    ),
+    "bert-crf": Preset(
+        NO_BLOCKS,
+        recipe=CONTEST_RECIPE | {"weight_decay": 1e-5, "crf_rate_multiplier": 1000, "num_train_epochs": 8},
+        english_encoder=BERT,
+    ),
+    "mrc": Preset(
+        LINEAR | {"decoding": "pointers", "threshold": 0.1},
+        recipe=CONTEST_RECIPE | {"head_learning_rate": 1e-3, "num_train_epochs": 3},
+        english_encoder=BERT,
+    ),
 }
 
 
@@ -30,3 +53,12 @@ def find_preset(name: str) -> Preset:
 
 def has_links(documents: Sequence[Document]) -> bool:
     return any(not pair.inferred for document in documents for pair in document.pairs)
+
+
+def has_subjects(documents: Sequence[Document]) -> bool:
+    """Beside links, a subject is only another key: that of an email, say."""
+    return any(map(has_subject, documents)) and not has_links(documents)
+
+
+def default_preset(documents: Sequence[Document]) -> str:
+    return "pairs" if has_links(documents) else "reasons" if has_subjects(documents) else "cisan"

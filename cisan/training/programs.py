@@ -13,9 +13,12 @@ from .arguments import ModelArguments, RecipeArguments
 from .building import load_encoder
 from .centroids import Centroids, NgramArguments, make_centroids
 from .data import DataArguments, flag, load_splits
+from .distilling import with_lessons
 from .encoders import check_legible, default_encoder, load_tokenizer
 from .evaluation import measure
 from .fitting import fit
+from .folds import train_folds
+from .negatives import stranger_rate
 from .ngrams import statistics
 from .output import refuse_to_overwrite, save_model
 
@@ -30,9 +33,11 @@ def run_ner(options: ModelArguments, data: DataArguments, arguments: RecipeArgum
     files = (Path(file).resolve() for file in (data.train_file, data.validation_file, data.test_file) if file)
     if (folder / "predictions.jsonl").resolve() in files:
         raise CisanError(f"the run would replace its input {folder / 'predictions.jsonl'}; choose another --output_dir")
-    splits = load_splits(data)
-    if arguments.do_train:
-        model, tokenizer = fit(splits, options, arguments)
+    splits, results = load_splits(data), {}
+    if arguments.do_train and options.folds > 1:
+        results["folds"] = train_folds(with_lessons(splits, data, str(arguments.device)), options, arguments)
+    elif arguments.do_train:
+        model, tokenizer = fit(with_lessons(splits, data, str(arguments.device)), options, arguments)
         if arguments.should_save:
             save_model(model, tokenizer, folder)
             logger.info(f"saved the model in {folder}")
@@ -42,9 +47,8 @@ def run_ner(options: ModelArguments, data: DataArguments, arguments: RecipeArgum
         return {}
 
     source = folder if arguments.do_train else options.model_name_or_path or folder
-    extractor = load(source, device=str(arguments.device))
+    extractor = load(source, str(arguments.device), "torch" if arguments.do_train else None)
     folder.mkdir(parents=True, exist_ok=True)
-    results = {}
     for name, is_asked, references in [
         ("eval", arguments.do_eval, splits.validation),
         ("predict", arguments.do_predict, splits.test),
@@ -54,7 +58,7 @@ def run_ner(options: ModelArguments, data: DataArguments, arguments: RecipeArgum
             if name == "predict":
                 write(predictions, folder / "predictions.jsonl")
             if any(reference.spans for reference in references):
-                results[name] = measure(predictions, references)
+                results[name] = measure(predictions, references) | stranger_rate(extractor, references)
                 (folder / f"{name}_results.json").write_text(json.dumps(results[name], indent=2))
     return results
 

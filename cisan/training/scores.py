@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -53,6 +55,19 @@ def match_at(predicted: Sequence[Found], gold: Sequence[Found], strictness: str)
     return match(predicted, gold, lambda one, other: agree(one, other, STRICTNESS[strictness]))
 
 
+def contest_f1(predictions: Sequence[Document], references: Sequence[Document]) -> float:
+    """The ICDM contest's score: bag-of-words F1, averaged over each text and label that either side has."""
+    scores = []
+    for both in zip(predictions, references, strict=True):
+        for label in {role(span.label) for document in both for span in document.spans}:
+            found, gold = (
+                Counter(word for span in each.spans if role(span.label) == label for word in span.text.lower().split())
+                for each in both
+            )
+            scores.append(2 * (found & gold).total() / max(found.total() + gold.total(), 1))
+    return fmean(scores or [0])
+
+
 def score(predictions: Sequence[Document], references: Sequence[Document]) -> dict[str, float]:
     """Keys run `exact_span_f1`, `overlap_pair_recall` and, for each label, `cause_exact_span_precision`."""
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
@@ -68,7 +83,8 @@ def score(predictions: Sequence[Document], references: Sequence[Document]) -> di
                     total[outcome] += len(items)
                     for span in items if kind == "span" else ():
                         tallies[f"{spelling[role(span.label)]}_{strictness}_span"][outcome] += 1
-    return {
+    contest = {"contest_f1": contest_f1(predictions, references)} if any(each.subject for each in references) else {}
+    return contest | {
         f"{name}_{measure}": numerator / denominator if denominator else 0.0
         for name, tally in tallies.items()
         for measure, numerator, denominator in [
@@ -77,3 +93,13 @@ def score(predictions: Sequence[Document], references: Sequence[Document]) -> di
             ("f1", 2 * tally["right"], tally["predicted"] + tally["gold"]),
         ]
     }
+
+
+def deciding_scores(figures: Mapping[str, float], config: Any) -> dict[str, float]:
+    """Those whose mean chooses between epochs, and between numbers of votes."""
+    names = ["exact_span_f1"]
+    if config.pair_size and "exact_pair_f1" in figures:
+        names = ["exact_pair_f1", "overlap_pair_f1"]
+    elif config.reads_subject:  # reasons are long, and exact matches too rare to steer by alone
+        names = ["exact_span_f1", "overlap_span_f1", "contest_f1"]
+    return {name: figures[name] for name in names}

@@ -10,7 +10,7 @@ from random import Random
 from cisan.corpora.splitting import hold_out
 from cisan.model.document import Document
 from cisan.runtime.builtin import BUILT_IN
-from cisan.runtime.loading import load_model
+from cisan.runtime.checkpoints import load_model
 from cisan.runtime.packing import pack
 from cisan.training.arguments import ModelArguments, RecipeArguments
 from cisan.training.data import Splits
@@ -18,13 +18,11 @@ from cisan.training.fitting import fit
 from cisan.training.output import save_model
 
 from .augmentation import one_pass
-from .sources import load_sources
+from .sources import DEVELOPMENT_SHARE, PUBLIC_TEXT, load_sources
 
 ENCODER, REVISION = "FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"
-DEVELOPMENT_SHARE = 0.07
 # The sources that are closest to papers and argument. The second round dwells on them.
 DENSE = ("semeval2010-dense", "fincausal2020-dense", "argument", "papers-results", "papers-theory")
-PUBLIC_TEXT = ("cnc", "semeval2010", "fincausal2020")
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ REFERS_BACK = re.compile(
     r"(and )?(this|that|these|it|so|thus|hence|therefore|consequently|accordingly|as a|for th|because of th|the re)",
     re.IGNORECASE,
 )
-JOINED_SHARE, RUN_ON_SHARE = 0.16, 0.006
+RUN_ON_SHARE = 0.006
 LONGEST_SHOUT = 120
 
 
@@ -57,7 +57,9 @@ def restyled(document: Document, random: Random) -> Document:
     return recased(document, str.lower) if roll > 0.88 else document
 
 
-def one_pass(documents: Sequence[Document], random: Random) -> Iterator[Document]:
+def one_pass(
+    documents: Sequence[Document], random: Random, joined_share: float = 0.16, most_joined: int = 3
+) -> Iterator[Document]:
     """Every document once, alone or among others of its source."""
     shuffled = [
         without(document, TOKENISER_SPACE) if " ." in document.text[-4:] and random.random() < 0.5 else document
@@ -66,7 +68,7 @@ def one_pass(documents: Sequence[Document], random: Random) -> Iterator[Document
     while shuffled:
         roll, group = random.random(), [shuffled.pop()]
         is_run_on = roll < RUN_ON_SHARE
-        size = random.randint(3, 8) if is_run_on else random.randint(2, 3) if roll < JOINED_SHARE else 1
+        size = random.randint(3, 8) if is_run_on else random.randint(2, most_joined) if roll < joined_share else 1
         while (
             shuffled
             and len(group) < size

@@ -14,6 +14,8 @@ from cisan.formats.markup import from_markup
 from cisan.model.document import CAUSE, EFFECT, SIGNAL, Document, Pair, Span
 
 DATASETS = Path(__file__).parents[2] / "datasets"
+DEVELOPMENT_SHARE = 0.07
+PUBLIC_TEXT = ("cnc", "semeval2010", "fincausal2020")
 FINCAUSAL_PASSAGES = Source(
     "FNP_2020_FinCausal/data/practice/fnp2020-fincausal2-task1.csv",
     "f473947ad6a38d90083eeb19319455d2c6022bf5786d25da529031bd53505310",
@@ -36,18 +38,22 @@ def _pair(text: str, offsets: list[int]) -> Pair:
     return Pair(cause, effect, signal[0] if signal else None)
 
 
-def load_sources() -> dict[str, list[Document]]:
+def public_texts() -> dict[str, dict[str, str]]:
+    """By corpus and id."""
     semeval = fetch(CORPORA["semeval2010"], CORPORA["semeval2010"].splits["train"], DownloadManager())
     fincausal = fetch(CORPORA["fincausal2020"], FINCAUSAL_PASSAGES, DownloadManager())
-    texts = {
+    return {
         "semeval2010": {str(document.id): document.text for document in semeval_sentences(semeval)},
         "fincausal2020": {row["Index"]: row["Text"].strip() for row in fincausal_rows(fincausal)},
     }
+
+
+def load_sources() -> dict[str, list[Document]]:
     sources = {
         "cnc": [Document.from_record(row) for row in load_corpus("cnc")["train"]],
         **{
             name + part: list(read_relabelled(name + part, by_id))
-            for name, by_id in texts.items()
+            for name, by_id in public_texts().items()
             for part in ("", "-dense")
         },
         **{path.stem: read_marked(path) for path in sorted((DATASETS / "sentences").glob("*.txt"))},

@@ -1,0 +1,1 @@
+"""Rebuilds the built-in model `small`: python -m experiments.small"""
