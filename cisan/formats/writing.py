@@ -5,7 +5,6 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from os import PathLike, getpid
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,10 @@ from cisan.model.errors import CisanError
 
 from . import brat
 from .conll import to_conll
+from .dataset import write_dataset, write_parquet
 from .doccano import to_doccano
 from .label_studio import to_task
 from .spreadsheets import write_csv, write_xlsx
-from .tables import JSON_COLUMNS
 
 Writer = Callable[[Iterable[Document], Path], None]
 
@@ -62,37 +61,9 @@ def _write_brat(documents: Iterable[Document], folder: Path) -> None:
     (folder / "annotation.conf").write_text(brat.configuration(labels), "utf-8")
 
 
-def _write_parquet(documents: Iterable[Document], path: Path) -> None:
-    """The source and the metadata differ in shape from row to row, so they are stored as JSON."""
-    import pyarrow as arrow
-    from pyarrow import parquet
-
-    text, number = arrow.string(), arrow.float64()
-    offsets = {"start": arrow.int32(), "end": arrow.int32(), "text": text}
-    side = arrow.struct(offsets)
-    columns = {
-        **dict.fromkeys(("id", "text", "subject"), text),
-        "spans": arrow.list_(arrow.struct({**offsets, "label": text, "score": number})),
-        "pairs": arrow.list_(arrow.struct({"cause": side, "effect": side, "signal": side, "score": number})),
-        "unread": arrow.list_(arrow.struct({**offsets, "label": text})),
-        **dict.fromkeys(("source", "metadata"), text),
-    }
-
-    def row(document: Document) -> Any:
-        record = document.to_record()
-        record |= {key: json.dumps(record.get(key, {}), ensure_ascii=False) for key in ("source", "metadata")}
-        record |= {key: str(record[key]) for key in ("id", "subject") if record[key] is not None}
-        return json.loads(whole_characters(json.dumps(record, ensure_ascii=False)))
-
-    schema, rows = arrow.schema(columns, {JSON_COLUMNS: "source metadata"}), map(row, documents)
-    with parquet.ParquetWriter(path, schema) as file:
-        while batch := list(islice(rows, 10_000)):
-            file.write_table(arrow.Table.from_pylist(batch, schema))
-
-
 RESULT_FORMATS: dict[str, Writer] = {
     "jsonl": _lines_of(to_line),
-    "parquet": _write_parquet,
+    "parquet": write_parquet,
     "csv": write_csv,
     "xlsx": write_xlsx,
 }
@@ -102,6 +73,7 @@ FORMATS: dict[str, Writer] = {
     "doccano": _lines_of(lambda document: _json_line(to_doccano(document))),
     "brat": _write_brat,
     "conll": _lines_of(lambda document: to_conll(document).encode()),
+    "dataset": write_dataset,
 }
 
 
@@ -111,7 +83,7 @@ def choose_format(path: Path, format: str | None = None) -> str:
         raise CisanError(f"{path}: its format is not plain; end its name in .{', .'.join(RESULT_FORMATS)}")
     if format not in FORMATS:
         raise CisanError(f"there is no format {format!r}; choose one of {', '.join(FORMATS)}")
-    if format == "brat":
+    if format in ("brat", "dataset"):
         need_free_folder(path)
     elif path.is_dir():
         raise CisanError(f"{path} is a folder; name a file")
