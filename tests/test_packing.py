@@ -20,6 +20,7 @@ def packed(pair_model, encoders, tmp_path, monkeypatch):
     path = tmp_path / "tiny.safetensors"
     pack(load_model(str(pair_model)), encoders["roberta"], "main", 32, path)
     monkeypatch.setitem(builtin.BUILT_IN, "base", path)
+    monkeypatch.delitem(builtin.SCOUTS, "base")
     monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "cache"))
     return path

@@ -1,10 +1,12 @@
 """The blocks between the encoder and the heads. Padding reaches no real position in any of them."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 
 class Convolutions(nn.ModuleList):
@@ -49,7 +51,7 @@ class SelfAttention(nn.Module):
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         # each (batch, heads, words, size / heads)
-        query, key, value = self.projection(states).unflatten(-1, (3, self.num_heads, -1)).permute(2, 0, 3, 1, 4)
+        query, key, value = self.projection(states).view(*mask.shape, 3, self.num_heads, -1).permute(2, 0, 3, 1, 4)
         attended = nn.functional.scaled_dot_product_attention(query, key, value, attn_mask=mask[:, None, None])
         return torch.cat([states, self.output(attended.transpose(1, 2).flatten(2))], dim=-1)
 
@@ -68,3 +70,17 @@ class BiLSTM(nn.Module):
         rows = torch.arange(mask.shape[0], device=mask.device)[:, None]
         leftwards = self.leftwards(states[rows, reverse])[0][rows, reverse]
         return torch.cat([self.rightwards(states)[0], leftwards], dim=-1)  # (batch, words, 2 * hidden)
+
+
+class _OneDnn(TorchFunctionMode):
+    def __torch_function__(self, function: Any, types: Any, arguments: Any = (), options: Any = None) -> Any:
+        if function is nn.functional.linear and all(it is None or it.dtype == torch.float32 for it in arguments):
+            return function(arguments[0].to_mkldnn(), *arguments[1:], **options or {}).to_dense()
+        return function(*arguments, **options or {})
+
+
+def fast_products(encoder: Any) -> AbstractContextManager[Any]:
+    """For inference in float32 on x86. Torch's default matrix product runs at half speed on AMD's processors."""
+    is_plain = not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu") or torch.jit.is_tracing())
+    suits = encoder.device.type == "cpu" and torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+    return _OneDnn() if is_plain and suits and not torch.compiler.is_compiling() else nullcontext()

@@ -13,7 +13,7 @@ from .configuration_cisan import CisanConfig
 from .crf import PointerHead, TagHead
 from .errors import CisanError
 from .lattice import FORBIDDEN
-from .layers import BiLSTM, Convolutions, SelfAttention
+from .layers import BiLSTM, Convolutions, SelfAttention, fast_products
 from .pair_head import PairHead
 from .tagging import WordSpan, find_spans, span_table
 from .tags import IGNORED, TagScheme, tag_scheme
@@ -125,7 +125,8 @@ class CisanModel(CisanPreTrainedModel):
         if self.config.reads_subject and getattr(self.encoder.config, "type_vocab_size", 0) > 1:
             token_type_ids = words.is_second_part.long()
         types = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
-        states = self.encoder(input_ids=input_ids, attention_mask=attention_mask, **types)[0]
+        with fast_products(self.encoder):
+            states = self.encoder(input_ids=input_ids, attention_mask=attention_mask, **types)[0]
         features = states = self.dropout(words.pool(states))
         for block in self.blocks.values():
             features = self.dropout(block(features, words.mask))

@@ -92,7 +92,8 @@ class PairHead(nn.Module):
         most: Any = (cells > LOWEST_LOGIT).sum(1).max().clamp(1, MOST_CANDIDATES)
         scores, flat = cells.topk(most)
         # A text's best cell is always pointed from, since ONNX Runtime cannot reduce an empty tensor.
-        rows, slots = ((scores > LOWEST_LOGIT) | (flat == flat[:, :1])).nonzero(as_tuple=True)
+        is_pointed = (scores > LOWEST_LOGIT) | (flat == flat[:, :1])
+        rows, slots = is_pointed.nonzero(as_tuple=True)
         cause, effect = flat[rows, slots] // words, flat[rows, slots] % words
         logits = self.point(features, mask, rows, cause, effect)
         cause_end, effect_end = logits[:, :2].argmax(-1).unbind(1)
@@ -104,6 +105,6 @@ class PairHead(nn.Module):
         start = where // LONGEST_SIGNAL
         signal = torch.stack([start, start + where % LONGEST_SIGNAL], 1).masked_fill(best[:, None] < 0, IGNORED)
 
-        pairs = flat.new_full((*flat.shape, 6), IGNORED)
-        pairs[rows, slots] = torch.cat([torch.stack([cause, cause_end, effect, effect_end], dim=1), signal], dim=1)
+        found = torch.cat([torch.stack([cause, cause_end, effect, effect_end], dim=1), signal], dim=1)  # (cells, 6)
+        pairs = found[is_pointed.long().flatten().cumsum(0).view_as(flat) - 1]
         return pairs.masked_fill((scores <= LOWEST_LOGIT)[..., None], IGNORED), scores

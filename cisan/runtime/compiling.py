@@ -18,12 +18,11 @@ from torch import Tensor, nn
 from cisan.auto import CisanConfig
 from cisan.model.decoding import Scores
 from cisan.model.document import Document
-from cisan.model.errors import CisanError
 from cisan.model.extractor import Extractor
 from cisan.model.torch_engine import TorchEngine
 
 from .checkpoints import load_model
-from .onnx_engine import ENGINE_FILE, GRAPH_FILE, OUTPUTS, OnnxEngine
+from .onnx_engine import ENGINE_FILE, GRAPH_FILE, OUTPUTS, NoEngine, OnnxEngine
 from .opening import opening
 from .operators import fuse_attention, quantise
 
@@ -46,7 +45,7 @@ class _Graph(nn.Module):
     def forward(self, input_ids: Tensor) -> tuple[Tensor, ...]:
         words, states, features = self.model.cisan.read(input_ids, None, None)
         pairs = self.model.pair_table(torch.cat([states, features], dim=-1), words)
-        return self.model.tag_head(features), words.lengths, words.first_token, words.last_token, pairs
+        return self.model.tag_head(features), words.first_token, words.last_token, words.lengths, pairs
 
 
 def compile_engine(checkpoint: Path, folder: Path, source: str) -> None:
@@ -62,10 +61,13 @@ def compile_engine(checkpoint: Path, folder: Path, source: str) -> None:
     settings |= {"tags": model.config.tags, "transitions": [part.tolist() for part in model.tag_head.transitions()]}
 
     for precision in "int8", "float32":
-        _export(model, windows, folder / GRAPH_FILE, precision)
         (folder / ENGINE_FILE).write_text(json.dumps(settings | {"source": source, "precision": precision}, indent=2))
-        engine = OnnxEngine(folder)
-        found = np.concatenate([engine.run(window)[0][0] for window in windows])
+        try:
+            _export(model, windows, folder / GRAPH_FILE, precision)
+            engine = OnnxEngine(folder)
+            found = np.concatenate([engine.run(window)[0][0] for window in windows])
+        except Exception as failure:  # the exporter and ONNX Runtime each lack operators that some encoders use
+            raise NoEngine(f"{checkpoint}: this model has no ONNX form ({str(failure).splitlines()[0]})") from failure
         error = np.linalg.norm(found - emissions) / np.linalg.norm(emissions - emissions.mean(0))
         agreement = _agreement(engine(windows), expected, engine.needs_tags)
         logger.debug(f"{precision}: agreement {agreement:.3f}, error {error:.3f}")
@@ -73,7 +75,7 @@ def compile_engine(checkpoint: Path, folder: Path, source: str) -> None:
             return
         logger.warning(f"{checkpoint}: in {precision}, ONNX Runtime strays too far from torch, so that is not used")
         model = load_model(str(checkpoint)).eval()
-    raise CisanError(f"{checkpoint}: this model has no faithful ONNX form; use --engine torch")
+    raise NoEngine(f"{checkpoint}: this model has no faithful ONNX form")
 
 
 def _sample_windows(extractor: Extractor) -> list[tuple[int, ...]]:

@@ -1,5 +1,6 @@
 """From a model's name to its extractor, on the fastest engine that the machine has."""
 
+import logging
 import shutil
 from pathlib import Path
 
@@ -8,12 +9,14 @@ from cisan.model.extractor import Extractor
 
 from .builtin import SCOUTS
 from .locating import SCOUT_FOLDER, VOTE_FILE, Model, built_in_name, engine_folder, locate, read_vote
-from .onnx_engine import ENGINE_FILE, onnx_extractor
+from .onnx_engine import ENGINE_FILE, NoEngine, onnx_extractor
 from .opening import explained
 from .scouting import Scouted
 from .voting import Voters
 
 ENGINES = ("onnx", "torch")
+
+logger = logging.getLogger("cisan")
 
 
 def load(model: Model = None, device: str | None = None, engine: str | None = None) -> Extractor:
@@ -31,15 +34,25 @@ def load(model: Model = None, device: str | None = None, engine: str | None = No
         if engine == "torch" or device not in (None, "cpu"):
             raise CisanError(f"{folder} is an ONNX export, for the cpu alone; give the model that it was made from")
     elif engine == "torch" or (engine is None and (device != "cpu" if device else _has_gpu())):
-        from .checkpoints import torch_extractor
+        return _with_torch(folder, device)
 
-        return torch_extractor(str(folder), device)
-
-    home = engine_folder(model if built_in_name(model) else folder)
+    try:
+        home = engine_folder(model if built_in_name(model) else folder)
+    except NoEngine as error:
+        if engine:
+            raise NoEngine(f"{error}; use the engine torch") from error
+        logger.warning(f"{error}, so torch runs it; name the engine torch to start sooner")
+        return _with_torch(folder, "cpu")
     with explained(str(home)):
         extractor = onnx_extractor(home)
     scout = scout_of(model, home)
     return Scouted(extractor, load(scout, engine="onnx")) if scout else extractor
+
+
+def _with_torch(folder: Path, device: str | None) -> Extractor:
+    from .checkpoints import torch_extractor
+
+    return torch_extractor(str(folder), device)
 
 
 def scout_of(model: Model, engine: Path) -> Model:

@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 
 from cisan.model.decoding import Scores
 from cisan.model.document import CAUSE, EFFECT, role
-from cisan.model.errors import check_format
+from cisan.model.errors import CisanError, check_format
 from cisan.model.extractor import Extractor
 from cisan.model.lattice import Lattice
 from cisan.model.tagging import find_spans, span_table
@@ -22,8 +22,12 @@ from cisan.model.tags import tag_scheme
 from cisan.model.windows import batches_by_length
 
 ENGINE_FILE, GRAPH_FILE = "engine.json", "model.onnx"
-OUTPUTS = ["emissions", "lengths", "first_token", "last_token", "pairs"]
+OUTPUTS = ["emissions", "first_token", "last_token", "lengths", "pairs"]
 NO_SPANS = np.zeros((0, 4))
+
+
+class NoEngine(CisanError):
+    """The model is sound, but only torch can run it."""
 
 
 def thread_count() -> int:
@@ -62,17 +66,17 @@ class OnnxEngine:
         return [Scores(spans.get(index, NO_SPANS), output[-1][0]) for index, output in enumerate(outputs)]
 
     def _spans(self, outputs: Sequence[list[np.ndarray]]) -> np.ndarray:
-        emissions, lengths, first, last = (_stacked([output[at] for output in outputs]) for at in range(4))
+        emissions, first, last = (_padded([output[at][0] for output in outputs]) for at in range(3))
+        lengths = np.concatenate([output[3] for output in outputs])
         start, step, end = map(np.array, self.config.transitions)
         lattice = Lattice(emissions, lengths, (start, step, end), self.scheme)
         return span_table(find_spans(lattice, self.config.decoding), first, last)
 
 
-def _stacked(rows: Sequence[np.ndarray]) -> np.ndarray:
-    """Batches of one as one batch, padded with zeros."""
-    batch = np.zeros((len(rows), *max(row.shape[1:] for row in rows)), rows[0].dtype)
+def _padded(rows: Sequence[np.ndarray]) -> np.ndarray:
+    batch = np.zeros((len(rows), max(map(len, rows)), *rows[0].shape[1:]), rows[0].dtype)
     for index, row in enumerate(rows):
-        batch[index][tuple(map(slice, row.shape[1:]))] = row[0]
+        batch[index, : len(row)] = row
     return batch
 
 

@@ -47,6 +47,7 @@ class RecipeArguments(TrainingArguments):
     do_train: bool = flag(False, "Train. With none of the three do_ flags, all are done.")
     do_eval: bool = flag(False, "Score the development split.")
     do_predict: bool = flag(False, "Predict, and score, the test split.")
+    push_to_hub: bool = flag(False, "Publish the finished model, as cisan publish does.")
     use_cpu: bool = flag(False, "Leave a GPU unused.")
     learning_rate: float | None = flag(None, "The encoder's. Default: by its size.")
     num_train_epochs: float | None = flag(None, "Default: 6, and up to 20 for little data.")
@@ -69,8 +70,8 @@ class RecipeArguments(TrainingArguments):
     def __post_init__(self) -> None:
         if self.output_dir is None:
             raise CisanError("there is nowhere to write; give --output_dir")
-        if self.push_to_hub:
-            raise CisanError("--push_to_hub would upload your predictions too; call push_to_hub on the saved model")
+        # The Trainer would upload the whole folder, predictions and all, so the finished model is published apart.
+        self.publishes, self.push_to_hub = self.push_to_hub, False
         if not (self.do_train or self.do_eval or self.do_predict):
             self.do_train = self.do_eval = self.do_predict = True
         self._score_and_save_together()

@@ -2,6 +2,7 @@
 
 import ctypes
 import logging
+import os
 import platform
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -97,6 +98,8 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
 
 def _keep_freed_memory() -> None:
     """glibc hands each large tensor back to the kernel, and mapping it again can take half of a step."""
+    for cache in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":  # a kernel for each shape would pin the heap
+        os.environ.setdefault(cache, "64")
     if platform.libc_ver()[0] == "glibc":
         for option in M_MMAP_THRESHOLD, M_TRIM_THRESHOLD:
             ctypes.CDLL(None).mallopt(option, 2_000_000_000)

@@ -29,12 +29,12 @@ PRESETS = {
     "csnn": Preset({}),
     "linear": Preset(LINEAR),
     "reasons": Preset(
-        LINEAR | {"types_second": True, "decoding": "marginals", "threshold": 0.15, "absence_mark": "not"},
+        LINEAR | {"types_second": True, "decoding": "marginals", "threshold": 0.25, "absence_mark": "not"},
         recipe={"per_device_train_batch_size": 8, "num_train_epochs": 5},
     ),
     "bert-crf": Preset(
         NO_BLOCKS,
-        recipe=CONTEST_RECIPE | {"weight_decay": 1e-5, "crf_rate_multiplier": 1000, "num_train_epochs": 8},
+        recipe=CONTEST_RECIPE | {"weight_decay": 1e-5, "crf_rate_multiplier": 1000, "num_train_epochs": 7},
         english_encoder=BERT,
     ),
     "mrc": Preset(

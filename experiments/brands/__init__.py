@@ -1,0 +1,1 @@
+"""The experiments on subjects: python -m experiments.brands"""
