@@ -1,6 +1,7 @@
 """`cisan extract --ray`, on a real cluster of two nodes that lives on loopback."""
 
 import json
+import os
 import shutil
 import socket
 import sys
@@ -18,6 +19,8 @@ from cisan.cli import main
 from tests import tiny
 
 MODEL = Path(__file__).with_name("stored") / "1" / "checkpoint"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before its import, or ONNX Runtime reports to its makers
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:ray")
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +64,7 @@ def processes(node):
 def is_extracting(process):
     """Ray names a worker's process after its task, for as long as that runs."""
     with suppress(psutil.Error):
-        return "Map(_work)" in " ".join(process.cmdline())
+        return "Map(extract)" in " ".join(process.cmdline())
     return False
 
 
@@ -71,7 +74,7 @@ def killing_a_worker(cluster):
     killed, busy, is_over = [], set(), Event()
 
     def watch():
-        while not is_over.wait(0.05):
+        while len(busy) + len(killed) < 3 and not is_over.wait(0.1):
             for node in cluster.list_all_nodes():
                 for worker in filter(is_extracting, processes(node)):
                     busy.add(node)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
+from importlib import import_module
 from itertools import groupby, islice
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -29,9 +30,8 @@ from .loading import load
 PART_SIZE = 64 << 20  # in bytes of JSON; far below the largest file that `cisan.read` opens
 # Batches for each worker in one round. A round is all that memory holds, and workers wait for each other at its end.
 ROUND = 16
-RETRIES = 5  # Ray Data's default has no end, even for a batch that kills every worker
-# For a task that reserves one CPU, whatever its node was started with.
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+# A task reserves one CPU, so it gets one thread, whatever its node was started with.
+WORKER_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", "ORT_DISABLE_TELEMETRY": "1"}
 HTTP2_GREETING, HTTP2_SETTINGS = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", b"\x04"
 
 logger = logging.getLogger("cisan")
@@ -71,7 +71,7 @@ def _connected(address: str) -> Iterator[None]:
     except (ray.exceptions.RayError, data.exceptions.ExecutionTimeoutError) as error:
         if isinstance(cause := getattr(error, "cause", error), CisanError):
             raise cause from None
-        raise CisanError(f"Ray failed ({_gist(cause)}); check that each node has this cisan, and memory") from None
+        raise CisanError(f"Ray failed ({_gist(cause)}); check each node's cisan and its free memory") from None
     finally:
         ray.shutdown()
 
@@ -104,16 +104,19 @@ def _extracted(job: Job, documents: Iterable[Document]) -> Iterator[Document]:
     if resource == "GPU" and (job.device != "cuda" or not ray.cluster_resources().get("GPU")):
         raise CisanError(f"this cluster has no {job.device} to give; use --device cpu or, if it has GPUs, cuda")
     model = ray.put(_packed(job))
-    batches = ({"batch": pickle.dumps(batch)} for batch in read_ahead(documents))
+
+    def extract(row: dict[str, bytes]) -> dict[str, bytes]:
+        # Imported inside the task, so that a node without cisan fails it. One that cannot be unpickled is retried.
+        return {"batch": import_module(__name__)._work(row["batch"], model)}
+
+    batches = ({"batch": pickle.dumps((job, batch))} for batch in read_ahead(documents))
     while rows := list(islice(batches, ROUND * max(1, int(ray.cluster_resources().get(resource, 0))))):
         results = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
-            _work,
-            fn_args=(job, model),
+            extract,
             num_cpus=1,
             num_gpus=int(resource == "GPU"),
             max_calls=0,  # or a GPU's worker would end with each task, and its model with it
-            max_retries=RETRIES,
-            runtime_env={"env_vars": ONE_THREAD},
+            runtime_env={"env_vars": WORKER_ENVIRONMENT},
         )
         for row in results.iter_rows():
             found, messages = pickle.loads(row["batch"])
@@ -141,15 +144,15 @@ def _unpacked(model: Any, device: str | None, engine: str | None) -> Extractor:
         return load(folder, device or "cpu", engine)
 
 
-def _work(row: dict[str, bytes], job: Job, model: Any) -> dict[str, bytes]:
+def _work(task: bytes, model: Any) -> bytes:
     """On a worker: a batch's results and messages. It has no other effect, so it is safe to run again."""
+    job, batch = pickle.loads(task)
     logger.addHandler(log := BufferingHandler(sys.maxsize))
     try:
-        extractor = _unpacked(model, job.device, job.engine)
-        found = list(extractor.stream(pickle.loads(row["batch"]), job.threshold, job.subjects))
+        found = list(_unpacked(model, job.device, job.engine).stream(batch, job.threshold, job.subjects))
     finally:
         logger.removeHandler(log)
-    return {"batch": pickle.dumps((found, [(record.levelno, record.getMessage()) for record in log.buffer]))}
+    return pickle.dumps((found, [(record.levelno, record.getMessage()) for record in log.buffer]))
 
 
 def _parts(documents: Iterable[Document]) -> Iterator[Iterator[Document]]:

@@ -73,7 +73,7 @@ class Job:
 
     def results(self, documents: Iterable[Document], shows_progress: bool) -> Iterator[Document]:
         extract = partial(self.extractor().stream, threshold=self.threshold, subject=self.subjects)
-        return self.counted(extract(self._watched(documents, shows_progress)))
+        return self.counted(extract(self.watched(documents, shows_progress)))
 
     def write(self, documents: Iterable[Document], output: Path) -> None:
         from .locating import digest
@@ -81,10 +81,10 @@ class Job:
         extract = partial(self.extractor().stream, threshold=self.threshold, subject=self.subjects)
         settings = f"{digest(self.model)} {self.device} {self.engine} {self.threshold} {self.subjects}"
         with journal_of(output) as journal:
-            batches = read_ahead(self._watched(documents, shows_progress=True))
+            batches = read_ahead(self.watched(documents, shows_progress=True))
             write(self.counted(resumed(batches, extract, settings, journal)), output)
 
-    def _watched(self, documents: Iterable[Document], shows_progress: bool) -> Iterator[Document]:
+    def watched(self, documents: Iterable[Document], shows_progress: bool) -> Iterator[Document]:
         hidden = None if shows_progress else True  # `None` hides it where standard error is no terminal
         with tqdm(total=self.characters, unit=" characters", unit_scale=True, disable=hidden, delay=1) as bar:
             for document in documents:
