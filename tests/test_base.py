@@ -1,5 +1,7 @@
-"""The built-in model, as users get it."""
+"""The built-in models, as users get them."""
 
+import subprocess
+import sys
 from pathlib import Path
 from textwrap import fill
 
@@ -32,6 +34,22 @@ def test_sentences_written_after_training(base):
     trained_on = {each.text.lower() for path in DATASETS.glob("sentences/*.txt") for each in read_marked(path)}
     assert not trained_on & {check.text.lower() for check in CHECKS}
     assert sum(map(is_right, base.stream(CHECKS), CHECKS)) >= 0.9 * len(CHECKS)
+
+
+def test_small_finds_most_of_them_too():
+    assert sum(map(is_right, cisan.load("small").stream(CHECKS), CHECKS)) >= 0.8 * len(CHECKS)
+
+
+def test_the_scout_and_int8_cost_little(base, corpora):
+    references = load_sources()["semeval2010-dense"][::3]
+    fast, plain = (measure(list(each.stream(references)), references) for each in (base, cisan.load(engine="torch")))
+    assert fast["overlap_pair_f1"] > plain["overlap_pair_f1"] - 0.015
+
+
+def test_a_warm_start_imports_neither_torch_nor_transformers(base):
+    code = "import sys; from cisan.cli import main; main(['extract', '--text', 'Frost killed the seedlings.']);"
+    code += "sys.exit(bool({'torch', 'transformers'} & set(sys.modules)))"
+    assert b'"killed the seedlings"' in subprocess.check_output([sys.executable, "-c", code])
 
 
 def test_a_document_gives_the_same_pairs_however_it_is_wrapped_or_cut(base):
@@ -93,7 +111,7 @@ def test_the_export_runs_without_cisan(base, tmp_path):
     assert main(["export", "--model", "base", "--format", "hf", "--out", str(tmp_path / "hf")]) == 0
     texts = ["Frost killed the seedlings.", EXAMPLE.read_text("utf-8")]
     found = without_cisan("use", tmp_path / "hf", tmp_path / "saved", texts)
-    assert found["records"] == [document.to_record() for document in base.stream(texts)]
+    assert found["records"] == [document.to_record() for document in cisan.load(engine="torch").stream(texts)]
     assert found["entities"] == [[["cause", 0, 5], ["effect", 6, 26]]]
 
 
@@ -101,7 +119,9 @@ def test_fine_tuning_from_base(tmp_path):
     cisan.write(CHECKS[:20], tmp_path / "export.json", "label-studio")
     flags = ["--train_file", tmp_path / "export.json", "--output_dir", tmp_path / "mine", "--max_steps", 1]
     assert main(["train", "--model_name_or_path", "base", "--save_strategy", "no", *map(str, flags)]) == 0
-    assert said(cisan.load(tmp_path / "mine")("Frost killed the seedlings.")) == [("Frost", "killed the seedlings")]
+    assert said(cisan.load(tmp_path / "mine", engine="torch")("Frost killed the seedlings.")) == [
+        ("Frost", "killed the seedlings")
+    ]
 
 
 def test_other_peoples_labels(base, corpora):

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,10 +12,12 @@ from zipfile import ZipFile
 import datasets
 import pytest
 
+import cisan
 from cisan import CisanError, Document
 from cisan.corpora import fetching
 from cisan.corpora.builder import load_corpus
 from cisan.corpora.catalogue import CORPORA, Source
+from cisan.corpora.reviews import read_aste, read_icdm
 from cisan.corpora.splitting import hold_out
 from tests.tiny import said
 
@@ -118,3 +121,24 @@ def test_the_loading_script_writes_what_load_dataset_opens(corpora, tmp_path):
     script = Path(__file__).parents[1] / "datasets/cisan_corpora.py"
     subprocess.run([sys.executable, script, "cec", tmp_path / "cec"], check=True)
     assert datasets.load_dataset(str(tmp_path / "cec"))["test"].to_list() == load_corpus("cec")["test"].to_list()
+
+
+def test_only_the_corpus_reader_removes_a_leading_id(tmp_path):
+    reason = {"start": 14, "text": "so good ", "type": "consumer use"}
+    post = {"context": "68771,2020, 😍 so good !", "product/brand": "cola", "reason": [reason], "id": "a"}
+    (tmp_path / "posts.json").write_text(json.dumps([post]))
+    [document] = read_icdm(tmp_path / "posts.json")
+    assert (document.text, document.subject, document.spans[0].text) == ("2020, 😍 so good !", "cola", "so good")
+    assert next(cisan.read(tmp_path / "posts.json", text_column="context")).text == post["context"]
+
+
+def test_each_aspect_is_a_record(tmp_path):
+    (tmp_path / "a.txt").write_text("Hot tea , stale jam tarts####[([1], [0], 'POS'), ([4, 5], [3], 'NEG')]\n")
+    found = [(each.subject, each.spans[0].text, each.spans[0].label) for each in read_aste(tmp_path / "a.txt")]
+    assert found == [("tea", "Hot", "positive"), ("jam tarts", "stale", "negative")]
+
+
+def test_real_corpora_with_subjects(corpora):
+    posts, reviews = load_corpus("icdm2020"), load_corpus("aste-14res")
+    assert [(len(rows), sum(map(len, rows["spans"]))) for rows in posts.values()] == [(349, 419), (88, 103)]
+    assert len({key.split(".")[0] for key in reviews["test"]["id"]}) == 492

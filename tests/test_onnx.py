@@ -75,7 +75,7 @@ def test_int8_keeps_the_pairs_and_takes_nothing_from_a_texts_neighbours(copy_of_
 
 def test_a_model_that_int8_ruins_stays_in_float(copy_of_model, monkeypatch, caplog):
     to_int8 = operators.to_int8
-    monkeypatch.setattr(operators, "to_int8", lambda weight: (to_int8(weight)[0] // 64 * 64, to_int8(weight)[1]))
+    monkeypatch.setattr(operators, "to_int8", lambda weight, _: to_int8(weight, 1))
     assert said(cisan.load(copy_of_model)(SENTENCE)) == [("The storm", "the leak")]
     assert precision_of(copy_of_model) == "float32"
     assert "int8" in caplog.text

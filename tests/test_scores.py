@@ -74,3 +74,14 @@ def test_calibration_tames_an_overconfident_model():
     assert 0.3 < threshold < 0.45
     assert calibration_error(raw, is_right) > 0.15
     assert calibration_error(expit(slope * logit(raw) + intercept), is_right) < 0.04
+
+
+def test_the_contest_score_averages_over_the_labels_of_either_side():
+    def post(*spans):
+        text = "So Good and so cheap"
+        return Document(text, tuple(Span.of(text, *span) for span in spans), subject="cola")
+
+    predictions = [post((0, 2, "use"), (3, 7, "use"), (15, 20, "needs")), post()]
+    references = [post((3, 20, "use")), post()]
+    figures = metric.CauseEffectF1(keep_in_memory=True).compute(predictions=predictions, references=references)
+    assert figures["contest_f1"] == pytest.approx((2 * 2 / (2 + 4) + 0) / 2)

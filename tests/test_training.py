@@ -1,5 +1,9 @@
 import json
+import os
 import re
+import socket
+import subprocess
+import sys
 from random import Random
 
 import datasets
@@ -171,3 +175,26 @@ def test_training_in_bf16(encoders, plain_file, tmp_path, device):
     assert main(training_flags(encoders["bert"], plain_file, tmp_path, *flags)) == 0
     assert said(cisan.load(tmp_path, device)("The storm caused the leak.")) == [("The storm", "the leak")]
     assert {weight.dtype for weight in weights(tmp_path).values()} == {torch.float32, torch.uint8}
+
+
+def test_a_student_learns_from_a_teacher_alone(encoders, pair_model, tmp_path, refusal):
+    (texts := tmp_path / "texts").mkdir()
+    tiny.write_lines(texts / "a.jsonl", *({"text": each.text} for each in tiny.documents(400, 7, tiny.PLAIN)))
+    flags = tiny.training_flags(encoders["bert"], "", tmp_path / "out", "--teacher", pair_model)
+    assert "go together" in refusal(*flags)
+    assert main([*flags, "--unlabelled_file", str(texts), "--preset", "plain-pairs", "--num_train_epochs", "6"]) == 0
+    student = cisan.load(tmp_path / "out", engine="torch")
+    assert tiny.said(student("The storm caused the leak.")) == [("The storm", "the leak")]
+
+
+def test_two_processes_train_one_model_with_centroids_made_once(encoders, plain_file, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    # Without MPI, --multi_gpu is accelerate's only way to start several processes, on a CPU too.
+    launch = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port} run_ner.py"
+    flags = tiny.training_flags(encoders["bert"], plain_file, tmp_path, "--per_device_train_batch_size", 8)[1:]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    run = subprocess.run([sys.executable, *launch.split(), *flags], capture_output=True, text=True, env=environment)
+    assert run.returncode == 0, run.stderr[-3000:]
+    assert (run.stderr.count("training on"), run.stderr.count("clustering")) == (2, 1)
+    assert json.loads((tmp_path / "eval_results.json").read_text())["exact_pair_f1"] > 0.9

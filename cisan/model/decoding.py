@@ -4,6 +4,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -48,18 +49,20 @@ def decode_pairs(
     text: str, window: Window, rows: np.ndarray, sides: Sequence[str], calibration: Sequence[float]
 ) -> list[Pair]:
     """The best reading of each link. Its rivals differ only in their edges, so their odds count for it."""
-    logits: dict[Pair, float] = {}
+    logits: dict[tuple[float, ...], float] = {}
     for *tokens, logit in rows[rows[:, 0] >= 0].tolist():
-        cause, effect, signal = (
-            locate(text, window, first, last, label)
-            for first, last, label in zip(tokens[::2], tokens[1::2], [*sides, SIGNAL], strict=True)
-        )
+        best = next((better for better in logits if _share_both_sides(better, tokens)), tuple(tokens))
+        logits[best] = np.logaddexp(logits[best], logit) if best in logits else logit
+    (slope, intercept), pairs = calibration, []
+    for best, logit in logits.items():
+        cause, effect, signal = map(partial(locate, text, window), best[::2], best[1::2], [*sides, SIGNAL])
         if cause and effect:
-            pair = Pair(cause, effect, signal)
-            best = next((better for better in logits if same_link(better, pair)), pair)
-            logits[best] = np.logaddexp(logits.get(best, -np.inf), logit)
-    slope, intercept = calibration
-    return [scored(pair, float(1 / (1 + np.exp(-slope * logit - intercept)))) for pair, logit in logits.items()]
+            pairs.append(scored(Pair(cause, effect, signal), float(1 / (1 + np.exp(-slope * logit - intercept)))))
+    return pairs
+
+
+def _share_both_sides(one: Sequence[float], other: Sequence[float]) -> bool:
+    return one[0] <= other[1] and other[0] <= one[1] and one[2] <= other[3] and other[2] <= one[3]
 
 
 def scored(pair: Pair, score: float) -> Pair:

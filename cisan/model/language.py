@@ -22,7 +22,9 @@ FEWEST_WORDS_OF = dict.fromkeys(("Dutch", "English", "French", "German", "Italia
 
 def languages(text: str) -> list[str]:
     """The languages that are plainly in the text, the main one first. Empty where the text is too short to tell."""
-    printable = "".join(character if character.isprintable() else " " for character in text[:5000])
+    printable = text[:5000]
+    if not printable.isprintable():
+        printable = "".join(character if character.isprintable() else " " for character in printable)
     is_reliable, _, found = require("pycld2", "pycld2").detect(printable, isPlainText=True)
     names = [name for name, code, percent, _ in found if code != "un" and percent >= 10]
     if not is_reliable or any(map(ENGLISH_LOOKALIKES.fullmatch, names)):

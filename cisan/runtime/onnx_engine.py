@@ -48,7 +48,6 @@ class OnnxEngine:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         options.enable_mem_pattern = False  # it would keep a plan for each length of window
-        options.add_session_config_entry("session.x64quantprecision", "1")  # without VNNI, int8 sums would saturate
         self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
 
     def run(self, window: tuple[int, ...]) -> list[np.ndarray]:

@@ -16,6 +16,7 @@ ATTENTION = "cisan_onnx"
 # Encoders whose attention, in a window without padding, has no mask and no bias.
 PLAIN_ATTENTION = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
 NARROWEST_QUANTISED = 256
+LARGEST_WEIGHT = 63  # on processors without VNNI, larger ones overflow a 16-bit sum
 
 
 class _Int8Product(torch.autograd.Function):
@@ -36,7 +37,7 @@ class Int8Linear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None, input_peaks: Tensor) -> None:
         super().__init__()
         shares = (input_peaks / input_peaks.median().clamp(min=1e-6)).clamp(min=1).sqrt()  # (inputs,)
-        rows, scale = to_int8(weight.detach() * shares)
+        rows, scale = to_int8(weight.detach() * shares, LARGEST_WEIGHT)
         self.damping, self.weight, self.scale = map(nn.Buffer, (1 / shares, rows.T.contiguous(), scale.flatten()))
         self.bias = nn.Buffer(torch.zeros(len(weight)) if bias is None else bias.detach())
 

@@ -48,9 +48,9 @@ def _quantised(key: str, weight: Tensor) -> dict[str, Tensor]:
     return dict(zip((key, f"{key}:scale"), to_int8(weight), strict=True))
 
 
-def to_int8(weight: Tensor) -> tuple[Tensor, Tensor]:
+def to_int8(weight: Tensor, largest: int = 127) -> tuple[Tensor, Tensor]:
     """Whole numbers, and for each row the scale that restores them."""
-    scale = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12) / 127
+    scale = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12) / largest
     return (weight / scale).round().to(torch.int8), scale
 
 

@@ -53,7 +53,7 @@ class RecipeArguments(TrainingArguments):
     num_train_epochs: float | None = flag(None, "Default: 6, and up to 20 for little data.")
     bf16: bool | None = flag(None, "Default: where the hardware has it.")
     per_device_train_batch_size: int | None = flag(None, "Windows in a step. Default: 16.")
-    per_device_eval_batch_size: int = flag(32, "Windows in a step of evaluation.")
+    per_device_eval_batch_size: int = flag(8, "Windows in a step of evaluation.")
     warmup_steps: float = flag(0.1, "Steps of warm-up or, below 1, their share.")
     weight_decay: float | None = flag(None, "AdamW's, on matrices only. Default: 0.01.")
     train_sampling_strategy: str = flag("group_by_length", "Or random, or sequential.")

@@ -83,8 +83,10 @@ def plan(documents: Sequence[Document], arguments: ModelArguments) -> Plan:
     return Plan(name, start, tokenizer, preset, settings)
 
 
-def build_model(documents: Sequence[Document], arguments: ModelArguments) -> tuple[CisanForTokenClassification, Any]:
-    """The model and its tokenizer."""
+def build_model(
+    documents: Sequence[Document], arguments: ModelArguments, is_first_process: bool = True
+) -> tuple[CisanForTokenClassification, Any]:
+    """The model and its tokenizer. Other processes make no centroids, as they are sent the first one's weights."""
     name, start, tokenizer, preset, settings = plan(documents, arguments)
     logger.info(f"training on {len(documents)} texts from {arguments.model_name_or_path or name}, preset {preset}")
     if isinstance(start, CisanConfig):
@@ -92,7 +94,7 @@ def build_model(documents: Sequence[Document], arguments: ModelArguments) -> tup
 
     encoder, vectors = load_encoder(name), None
     settings = {**settings, **PRESETS[preset].settings}
-    if PRESETS[preset].is_infused:
+    if PRESETS[preset].is_infused and (is_first_process or arguments.centroids):
         vectors = _centroids(documents, encoder, tokenizer, arguments.centroids).vectors
         settings |= {"window_sizes": window_sizes(vectors.shape[1]), "num_filters": _filters_for(len(vectors))}
     elif "window_sizes" not in settings:

@@ -83,6 +83,7 @@ def make_centroids(
         raise CisanError(f"no labelled span has {size} words, so there are no n-grams; lower --ngram_size")
     kept = (top[: min(ceil(arguments.share * len(top)), MOST_NGRAMS // len(rankings))] for top in rankings.values())
     ngrams = list(dict.fromkeys(ngram for top in kept for ngram, _ in top))
+    logger.info(f"clustering {len(ngrams)} n-grams")
     vectors = _embed(ngrams, encoder, tokenizer).flatten(1)
     clusters = min(arguments.num_clusters, len(vectors.round(decimals=3).unique(dim=0)))
     if clusters < arguments.num_clusters:

@@ -50,7 +50,7 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
         raise CisanError("training needs at least two different texts; give --train_file or --dataset_name")
     _keep_freed_memory()
     set_seed(arguments.seed)
-    model, tokenizer = build_model(splits.train, options)
+    model, tokenizer = build_model(splits.train, options, arguments.process_index == 0)
     backend, config = tokenizer.backend_tokenizer, model.config
     negatives = strangers(splits.train, options.negatives, arguments.seed) if config.reads_subject else []
     train, validation = (featurise(part, backend, config) for part in ([*splits.train, *negatives], splits.validation))
@@ -68,9 +68,10 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
         arguments.load_best_model_at_end = False
 
     identity = {"data": fingerprint_of(train.examples), **asdict(replace(options, votes=None)), **arguments.identity()}
-    checkpoint = arguments.resume_from_checkpoint or find_checkpoint(
-        Path(arguments.output_dir or ""), identity, start_afresh=arguments.overwrite_output_dir
-    )
+    with arguments.main_process_first(local=False):
+        checkpoint = arguments.resume_from_checkpoint or find_checkpoint(
+            Path(arguments.output_dir or ""), identity, start_afresh=arguments.overwrite_output_dir
+        )
     if checkpoint:
         if not Path(checkpoint, "trainer_state.json").exists():
             raise CisanError(f"{checkpoint}: this is no checkpoint; name a checkpoint-N folder, or leave the flag out")

@@ -28,7 +28,7 @@ ICDM = "--dataset_name icdm2020"
 MULTIPLIERS = (1, 10, 100, 1000)
 RUNS = {
     "default": f"{ICDM} --folds 5",
-    "bert-crf": f"{ICDM} --folds 5 --preset bert-crf",
+    "bert-crf": f"{ICDM} --preset bert-crf",
     "mrc": f"{ICDM} --preset mrc",
     "aste": ASTE,
     **{f"crf-{times}": f"{ICDM} {MINI} --preset bert-crf --crf_rate_multiplier {times}" for times in MULTIPLIERS},
