@@ -133,3 +133,12 @@ def test_a_scout_spares_the_reader_and_keeps_its_offsets(pair_model):
     for document in scouted.stream(f"{tiny.odd_text(random)}\n\n{SENTENCE}" for _ in range(30)):
         assert all(document.text[span.start : span.end] == span.text for span in document.spans)
         assert document.pairs[-1].effect.end == len(document.text) - 1
+
+
+def test_telemetry_is_off_before_onnx_runtime_loads():
+    code = (
+        "import os, sys, cisan; off = lambda: os.environ.get('ORT_DISABLE_TELEMETRY');"
+        "sys.addaudithook(lambda event, data: event == 'import' and data[0] == 'onnxruntime' and print(off()));"
+        "cisan.load"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], env={}).split() == [b"1"]
