@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from cisan.formats.limits import MEBIBYTE
 from cisan.formats.options import Options
 from cisan.formats.parsing import parse
 from cisan.formats.reading import documents_or_raise, named
@@ -24,7 +25,7 @@ from cisan.runtime.loading import load
 from cisan.runtime.locating import Model, built_in_name
 
 # One visitor is served at a time, so none may ask for much.
-LARGEST_UPLOAD, MOST_CHARACTERS, MOST_SHOWN, MOST_SESSIONS = "10mb", 100_000, 50, 200
+UPLOAD_MB, MOST_CHARACTERS, MOST_SHOWN, MOST_SESSIONS = 10, 100_000, 50, 200
 DOWNLOADS = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON Lines"}
 EXAMPLE = (
     "A blocked strainer starved the pumps of water, which caused the chillers to trip. The night shift arrived at "
@@ -94,7 +95,7 @@ def launch(model: Model, host: str | None = None, port: int | None = None) -> No
                 theme=gradio.themes.Base(neutral_hue="slate", font=["system-ui", "sans-serif"], font_mono="monospace"),
                 css=STYLE,
                 footer_links=[],
-                max_file_size=LARGEST_UPLOAD,
+                max_file_size=10 * UPLOAD_MB * MEBIBYTE,  # Gradio refuses with no reason, so this is only a backstop
                 state_session_capacity=MOST_SESSIONS,
                 **dict.fromkeys(("enable_monitoring", "mcp_server", "pwa", "run_history", "ssr_mode"), False),
             )
@@ -106,6 +107,7 @@ def launch(model: Model, host: str | None = None, port: int | None = None) -> No
 
 def _page(gradio: Any, extractor: Extractor, name: str) -> Any:
     reads_subject = extractor.config.reads_subject
+    example = EXAMPLE if not reads_subject and "English" in (extractor.config.languages or ["English"]) else ""
     # `delete_cache` sweeps up uploads that never reach `take`.
     with gradio.Blocks(title=f"cisan: {name}", analytics_enabled=False, delete_cache=(60, 300)) as page:
         what = "the reasons that a text gives about a subject" if reads_subject else "what causes what in a text"
@@ -113,7 +115,7 @@ def _page(gradio: Any, extractor: Extractor, name: str) -> Any:
         gradio.HTML(heading, elem_id="heading")
         with gradio.Row():
             with gradio.Column(scale=2):
-                text = gradio.Textbox("" if reads_subject else EXAMPLE, label="Text", lines=7, max_lines=14)
+                text = gradio.Textbox(example, label="Text", lines=7, max_lines=14)
                 subject = gradio.Textbox(
                     "", label="Subject", placeholder="A brand or other name", visible=reads_subject
                 )
@@ -121,15 +123,18 @@ def _page(gradio: Any, extractor: Extractor, name: str) -> Any:
                 threshold = gradio.Slider(
                     0, 1, extractor.threshold, step=0.01, label="Threshold", info="The lowest score to show"
                 )
-                file = gradio.File(label="Or a document or table", height=100, elem_id="file")
+                file = gradio.File(label=f"Or a document or table, up to {UPLOAD_MB} MB", height=100, elem_id="file")
                 column = gradio.Textbox("", label="Text column", placeholder="If a table has several")
             with gradio.Column(scale=3):
-                result = gradio.HTML(HINT, elem_id="result")
+                result = gradio.HTML(answer(extractor, example, None, "", "", extractor.threshold), elem_id="result")
         upload = gradio.State()
+        # Gradio's check crashes on an emptied number box. The extractor has its own.
+        threshold.preprocess = lambda value: value
 
         def take(path: str) -> tuple[Upload, None, str]:
             """Move the file into the session: on disk, anyone with its address could fetch it."""
-            taken = Upload(Path(path).name, Path(path).read_bytes())
+            with Path(path).open("rb") as stream:
+                taken = Upload(Path(path).name, stream.read(UPLOAD_MB * MEBIBYTE + 1))
             Path(path).unlink()
             return taken, None, ""
 
@@ -140,13 +145,15 @@ def _page(gradio: Any, extractor: Extractor, name: str) -> Any:
         taken = file.upload(take, file, [upload, file, text], api_visibility="private")
         show, inputs = partial(answer, extractor), [text, upload, column, subject, threshold]
         in_turn = {"trigger_mode": "always_last", "concurrency_id": "model", "concurrency_limit": 1}
-        for on in page.load, button.click, text.submit, subject.submit, column.submit, threshold.change, taken.success:
+        for on in button.click, text.submit, subject.submit, column.submit, threshold.change, taken.success:
             on(show, inputs, result, api_visibility="private", **in_turn)
         page.unload(forget)
     return page
 
 
-def answer(extractor: Extractor, text: str, upload: Upload | None, column: str, subject: str, threshold: float) -> str:
+def answer(
+    extractor: Extractor, text: str, upload: Upload | None, column: str, subject: str, threshold: float | None
+) -> str:
     """The findings in the text or, if that is blank, in the file, as HTML."""
     try:
         with _notes() as notes:
@@ -164,6 +171,8 @@ def answer(extractor: Extractor, text: str, upload: Upload | None, column: str, 
 def _documents(text: str, upload: Upload | None, column: str) -> list[Document]:
     documents = [Document(text)] if text.strip() else []
     if upload and not documents:
+        if len(upload.data) > UPLOAD_MB * MEBIBYTE:
+            raise CisanError(f"{upload.name}: this page takes up to {UPLOAD_MB} MB; split it, or use cisan extract")
         outcomes = parse(upload.data, Path(upload.name).suffix.lower(), upload.name, Options(column.strip() or None))
         documents = list(documents_or_raise(named(upload.name, outcomes)))
     if sum(len(document.text) for document in documents) > MOST_CHARACTERS:

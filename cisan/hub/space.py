@@ -1,7 +1,8 @@
 """The files of a Gradio Space that runs the page of `cisan demo` on a model from the Hub."""
 
 import shutil
-from importlib.metadata import distribution
+import tomllib
+from importlib.metadata import distribution, requires
 from pathlib import Path
 
 from huggingface_hub import SpaceCardData
@@ -15,6 +16,7 @@ from .export import filling
 
 # A Space installs exactly these, so they are the ones that the page is tested on.
 GRADIO_VERSION, PYTHON_VERSION = "6.34.0", "3.11"
+PACKAGE = Path(cisan.__file__).parent
 
 APP = '''"""The page of `cisan demo`. The folder `cisan` beside this file is the package's code."""
 
@@ -49,7 +51,7 @@ def write_space(model_repo_id: str, folder: Path) -> None:
         validate_repo_id(model_repo_id)
     except HFValidationError:
         raise CisanError(f"{model_repo_id!r} is no Hub id; write it as owner/name") from None
-    name, package = model_repo_id.rpartition("/")[2], distribution("cisan")
+    name = model_repo_id.rpartition("/")[2]
     settings = SpaceCardData(
         title=name,
         emoji="🔗",
@@ -66,11 +68,20 @@ def write_space(model_repo_id: str, folder: Path) -> None:
     files = {
         "README.md": README.format(settings=settings.to_yaml(), name=name, model=model_repo_id, gradio=GRADIO_VERSION),
         "app.py": APP.format(model=model_repo_id),
-        "requirements.txt": "".join(f"{line}\n" for line in package.requires or () if "extra ==" not in line),
-        "LICENSE": package.read_text("licenses/LICENSE") or "",
+        "requirements.txt": "".join(f"{line}\n" for line in _dependencies()),
+        "LICENSE": distribution("cisan").read_text("licenses/LICENSE") or "",
     }
     with filling(folder) as partial:
         left_out = shutil.ignore_patterns("weights", "__pycache__", ".*")
-        shutil.copytree(Path(cisan.__file__).parent, partial / "cisan", ignore=left_out)
+        shutil.copytree(PACKAGE, partial / "cisan", ignore=left_out)
         for file, content in files.items():
             (partial / file).write_text(content, "utf-8")
+
+
+def _dependencies() -> list[str]:
+    """In a checkout, the installed metadata may be older than the code."""
+    file = PACKAGE.with_name("pyproject.toml")
+    project = tomllib.loads(file.read_text("utf-8")).get("project", {}) if file.exists() else {}
+    if project.get("name") == "cisan":
+        return project["dependencies"]
+    return [line for line in requires("cisan") or () if "extra ==" not in line]
