@@ -9,19 +9,21 @@ from collections.abc import Sequence
 from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
-from typing import Any, NoReturn
-
-from rich.console import Console
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import cisan
 from cisan.formats.options import Options, parse_label_map
 from cisan.formats.reading import STANDARD_INPUT, files_of, read_with
-from cisan.formats.terminal import one_line, show_document, show_findings, show_scores
 from cisan.formats.writing import FORMATS, choose_format, refuse_to_overwrite, to_line
 from cisan.model.document import Document
 from cisan.model.errors import CisanError
 
+if TYPE_CHECKING:
+    from cisan.hub.cards import CardOptions
+    from cisan.hub.stock import TwinOptions
+
 MODEL_HELP = "base (the default), small, a folder, or a Hub id"
+TWIN_FLAGS = ["data", "text_column", "test", "steps"]
 
 
 class OneLineErrors(ArgumentParser):
@@ -31,6 +33,8 @@ class OneLineErrors(ArgumentParser):
 
 class OneLineFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
+        from cisan.formats.terminal import one_line
+
         return f"cisan: {one_line(record.getMessage())}"
 
 
@@ -65,7 +69,7 @@ def make_parser() -> ArgumentParser:
     command.set_defaults(run=convert)
     command.add_argument("inputs", nargs="+", metavar="INPUT")
     command.add_argument("--to", choices=FORMATS, help="default: by the suffix of --out")
-    command.add_argument("--out", type=Path, required=True, help="a file or, for brat, a folder")
+    command.add_argument("--out", type=Path, required=True, help="a file or, for brat and dataset, a folder")
     _add_reading_flags(command)
 
     command = commands.add_parser("evaluate", help="score a model, and sort its errors")
@@ -80,8 +84,24 @@ def make_parser() -> ArgumentParser:
     command = commands.add_parser("export", help="write a model as a folder that stands alone")
     command.set_defaults(run=export)
     command.add_argument("--model", help=MODEL_HELP)
-    command.add_argument("--format", choices=["hf", "onnx"], default="hf")
+    command.add_argument("--format", choices=["hf", "onnx", "stock"], default="hf")
     command.add_argument("--out", type=Path, required=True, metavar="DIR")
+    _add_hub_flags(command)
+
+    command = commands.add_parser("publish", help="upload a model and its card to the Hub")
+    command.set_defaults(run=publish)
+    command.add_argument("model", metavar="MODEL", help="base, small or a folder")
+    command.add_argument("repo_id", metavar="REPO_ID", help="owner/name")
+    command.add_argument("--public", action="store_true", help="default: private")
+    command.add_argument("--dry-run", action="store_true", help="list the files, and upload nothing")
+    command.add_argument("--widget", action="store_true", help="also upload the stock twin, as REPO_ID-stock")
+    command.add_argument("--space", action="store_true", help="also upload the demo, as a Space")
+    _add_hub_flags(command)
+
+    command = commands.add_parser("demo", help="try a model on a local web page")
+    command.set_defaults(run=demo)
+    command.add_argument("--model", help=MODEL_HELP)
+    command.add_argument("--port", type=int, help="default: the first free one from 7860")
 
     commands.add_parser("train", help="train a model, as run_ner.py does")
     commands.add_parser("ngrams", help="make centroids, as prepare_ngrams.py does")
@@ -100,6 +120,18 @@ def _add_reading_flags(command: ArgumentParser) -> None:
     command.add_argument("--id-column", help="default: id")
     command.add_argument("--subject-column", help="the column with each text's brand or other subject")
     command.add_argument("--label-map", help="other names for labels, as in Reason=cause,Outcome=effect")
+
+
+def _add_hub_flags(command: ArgumentParser) -> None:
+    card = command.add_argument_group("the card")
+    card.add_argument("--license", metavar="ID", help="of the weights, such as apache-2.0")
+    card.add_argument("--example", metavar="TEXT", help="the text of its worked example")
+    card.add_argument("--subject", help="that example's subject, for a model that takes one")
+    twin = command.add_argument_group("the stock twin")
+    twin.add_argument("--data", help="texts to fit it on; default: cisan's own English sentences")
+    twin.add_argument("--text-column", help="default: the one that plainly holds the text")
+    twin.add_argument("--test", metavar="DATA", help="a labelled file or a corpus to score it on")
+    twin.add_argument("--steps", type=int, help="of its fitting; fewer are faster and worse")
 
 
 def _options(arguments: Namespace, labelled: bool = False) -> Options:
@@ -132,6 +164,10 @@ def extract(arguments: Namespace) -> int:
         if arguments.out:
             job.write(documents, arguments.out)
         elif sys.stdout.isatty():
+            from rich.console import Console
+
+            from cisan.formats.terminal import show_document
+
             console = Console()
             for document in job.results(documents, shows_progress=False):
                 show_document(document, console)
@@ -150,6 +186,9 @@ def report(arguments: Namespace) -> int:
 
 
 def check(arguments: Namespace) -> int:
+    from rich.console import Console
+
+    from cisan.formats.terminal import show_findings
     from cisan.training import checking
 
     model = checking.ModelArguments(arguments.model, arguments.preset)
@@ -166,6 +205,9 @@ def convert(arguments: Namespace) -> int:
 
 
 def evaluate(arguments: Namespace) -> int:
+    from rich.console import Console
+
+    from cisan.formats.terminal import show_scores
     from cisan.training import evaluation
     from cisan.training.data import load_references
     from cisan.training.negatives import stranger_rate
@@ -185,11 +227,57 @@ def evaluate(arguments: Namespace) -> int:
 def export(arguments: Namespace) -> int:
     from cisan.hub.export import export_hf, export_onnx
 
-    {"hf": export_hf, "onnx": export_onnx}[arguments.format](arguments.model, arguments.out)
+    if arguments.format == "stock":
+        from cisan.hub.stock import export_stock
+
+        export_stock(arguments.model, arguments.out, _twin_options(arguments), _card_options(arguments))
+    else:
+        _refuse_flags(arguments, [*TWIN_FLAGS, "license", "example", "subject"], "--format stock")
+        {"hf": export_hf, "onnx": export_onnx}[arguments.format](arguments.model, arguments.out)
+    return 0
+
+
+def publish(arguments: Namespace) -> int:
+    _refuse_flags(arguments, [] if arguments.widget else TWIN_FLAGS, "--widget")
+    from cisan.hub.publishing import Publication
+
+    twin = _twin_options(arguments) if arguments.widget else None
+    publication = Publication(arguments.repo_id, arguments.public, twin, arguments.space, _card_options(arguments))
+    if arguments.dry_run:
+        print(*publication.listing(arguments.model), sep="\n")
+    else:
+        publication.publish(arguments.model)
+    return 0
+
+
+def _refuse_flags(arguments: Namespace, names: Sequence[str], needed: str) -> None:
+    if given := [name for name in names if getattr(arguments, name) is not None]:
+        raise CisanError(f"--{given[0].replace('_', '-')} goes with {needed}; add that, or leave it out")
+
+
+def _twin_options(arguments: Namespace) -> "TwinOptions":
+    from cisan.hub.stock import TwinOptions
+
+    return TwinOptions(arguments.data, arguments.test, arguments.steps, Options(arguments.text_column))
+
+
+def _card_options(arguments: Namespace) -> "CardOptions":
+    from cisan.hub.cards import CardOptions
+
+    return CardOptions(arguments.license, arguments.example, arguments.subject)
+
+
+def demo(arguments: Namespace) -> int:
+    from cisan.hub.demo import serve
+
+    serve(arguments.model, arguments.port)
     return 0
 
 
 def train(words: Sequence[str]) -> int:
+    from rich.console import Console
+
+    from cisan.formats.terminal import show_scores
     from cisan.training.programs import DataArguments, ModelArguments, RecipeArguments, run_ner
 
     results = run_ner(*_parse_flags("cisan train", words, ModelArguments, DataArguments, RecipeArguments))
@@ -201,6 +289,7 @@ def train(words: Sequence[str]) -> int:
 
 
 def ngrams(words: Sequence[str]) -> int:
+    from cisan.formats.terminal import one_line
     from cisan.training.programs import CentroidArguments, DataArguments, NgramArguments, prepare_ngrams
 
     figures, centroids = prepare_ngrams(

@@ -39,7 +39,7 @@ logger = logging.getLogger("cisan")
 
 def escaped(text: str) -> str:
     """Users' text on one line of a card, where Markdown takes none of it for markup."""
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(whole_characters(text).split()))
+    return re.sub(r"[][\\`*_{}<>()#|!~&$:@]", r"\\\g<0>", " ".join(whole_characters(text).split()))
 
 
 def _write_table(

@@ -1,1 +1,1 @@
-"""Takes a model out of cisan, for code that has only transformers."""
+"""Takes a model out of cisan: to a folder, to the Hub, or to a page."""
