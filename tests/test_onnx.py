@@ -69,7 +69,7 @@ def test_int8_keeps_the_pairs_and_takes_nothing_from_a_texts_neighbours(copy_of_
     together = list(extractor.stream(texts))
     assert together == list(map(extractor, texts))
     in_float = list(cisan.load(copy_of_model, engine="torch").stream(texts))
-    assert b"DynamicQuantizeMatMul" in (engine_folder(copy_of_model) / "model.onnx").read_bytes()
+    assert b"MatMulIntegerToFloat" in (engine_folder(copy_of_model) / "model.onnx").read_bytes()
     assert list(map(said, together)) == list(map(said, in_float))
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 
 from .decoding import Scores
-from .windows import BATCH_TOKENS, batches_by_length
+from .windows import batches_by_length, padded
 
-GPU_BATCH_TOKENS = 8192
+BATCH_TOKENS, GPU_BATCH_TOKENS = 1024, 8192
 
 
 def has_native_bf16(on_gpu: bool) -> bool:
@@ -19,11 +19,7 @@ def has_native_bf16(on_gpu: bool) -> bool:
 
 
 def pad_windows(windows: Sequence[Sequence[int]], pad_id: int) -> dict[str, torch.Tensor]:
-    longest = max(map(len, windows))
-    return {
-        "input_ids": torch.tensor([[*ids, *[pad_id] * (longest - len(ids))] for ids in windows]),
-        "attention_mask": (torch.arange(longest) < torch.tensor([len(ids) for ids in windows])[:, None]).long(),
-    }
+    return {name: torch.from_numpy(array) for name, array in padded(windows, pad_id).items()}
 
 
 class TorchEngine:

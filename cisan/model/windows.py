@@ -12,7 +12,6 @@ from .document import whole_characters
 from .errors import CisanError
 from .sentences import paragraphs, sentence_starts
 
-BATCH_TOKENS = 2048
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ class Windower:
             start, owned_from = following, max(owned_from, owned_to)
 
 
-def batches_by_length(windows: Sequence[Sequence[int]], tokens: int = BATCH_TOKENS) -> Iterator[list[int]]:
+def batches_by_length(windows: Sequence[Sequence[int]], tokens: int) -> Iterator[list[int]]:
     """Indexes of windows of like length, at most this many padded tokens at a time."""
     batch: list[int] = []
     for index in sorted(range(len(windows)), key=lambda index: len(windows[index])):
@@ -115,6 +114,14 @@ def batches_by_length(windows: Sequence[Sequence[int]], tokens: int = BATCH_TOKE
         batch.append(index)
     if batch:
         yield batch
+
+
+def padded(windows: Sequence[Sequence[int]], pad_id: int) -> dict[str, np.ndarray]:
+    lengths = np.array(list(map(len, windows)))
+    is_real = np.arange(lengths.max()) < lengths[:, None]
+    ids = np.full(is_real.shape, pad_id, dtype=np.int64)
+    ids[is_real] = np.concatenate(windows)
+    return {"input_ids": ids, "attention_mask": is_real.astype(np.int64)}
 
 
 def _flatten(paragraph: str) -> tuple[str, np.ndarray]:

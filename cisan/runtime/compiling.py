@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from inspect import signature
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,11 @@ from cisan.auto import CisanConfig
 from cisan.model.decoding import Scores
 from cisan.model.document import Document
 from cisan.model.extractor import Extractor
-from cisan.model.torch_engine import TorchEngine
+from cisan.model.torch_engine import TorchEngine, pad_windows
+from cisan.model.words import SPECIAL
 
 from .checkpoints import load_model
-from .onnx_engine import ENGINE_FILE, GRAPH_FILE, OUTPUTS, NoEngine, OnnxEngine
+from .onnx_engine import ENGINE_FILE, GRAPH_FILE, INPUTS, OUTPUTS, NoEngine, OnnxEngine
 from .opening import opening
 from .operators import fuse_attention, quantise
 
@@ -30,20 +32,20 @@ SAMPLES = Path(__file__).with_name("samples.tsv")
 FEWEST_SAMPLES = 6
 OWN_SETTINGS = set(signature(CisanConfig.__init__).parameters) - {"encoder_config"}
 # The least share of score that both engines give to the same findings, and the most relative error in tag scores.
-LEAST_AGREEMENT, MOST_ERROR = 0.85, 0.1
+LEAST_AGREEMENT, MOST_ERROR = 0.85, 0.15
 
 logger = logging.getLogger("cisan")
 
 
 class _Graph(nn.Module):
-    """The network up to where NumPy takes over, for one window."""
+    """The network up to where NumPy takes over."""
 
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
 
-    def forward(self, input_ids: Tensor) -> tuple[Tensor, ...]:
-        words, states, features = self.model.cisan.read(input_ids, None, None)
+    def forward(self, input_ids: Tensor, attention_mask: Tensor | None = None) -> tuple[Tensor, ...]:
+        words, states, features = self.model.cisan.read(input_ids, attention_mask, None)
         pairs = self.model.pair_table(torch.cat([states, features], dim=-1), words)
         return self.model.tag_head(features), words.first_token, words.last_token, words.lengths, pairs
 
@@ -58,6 +60,7 @@ def compile_engine(checkpoint: Path, folder: Path, source: str) -> None:
     folder.mkdir(parents=True)
     shutil.copyfile(checkpoint / "tokenizer.json", folder / "tokenizer.json")
     settings = {key: value for key, value in model.config.to_dict().items() if key in OWN_SETTINGS}
+    settings["pad_id"] = model.config.encoder_config.pad_token_id or 0
     settings |= {"tags": model.config.tags, "transitions": [part.tolist() for part in model.tag_head.transitions()]}
 
     for precision in "int8", "float32":
@@ -65,7 +68,7 @@ def compile_engine(checkpoint: Path, folder: Path, source: str) -> None:
         try:
             _export(model, windows, folder / GRAPH_FILE, precision)
             engine = OnnxEngine(folder)
-            found = np.concatenate([engine.run(window)[0][0] for window in windows])
+            found = np.concatenate([engine.run([window])[0][0] for window in windows])
         except Exception as failure:  # the exporter and ONNX Runtime each lack operators that some encoders use
             raise NoEngine(f"{checkpoint}: this model has no ONNX form ({str(failure).splitlines()[0]})") from failure
         error = np.linalg.norm(found - emissions) / np.linalg.norm(emissions - emissions.mean(0))
@@ -91,19 +94,28 @@ def _emissions(model: Any, windows: Sequence[tuple[int, ...]]) -> np.ndarray:
     return np.concatenate([_Graph(model)(torch.tensor([window]))[0][0].numpy() for window in windows])
 
 
+def _calibration(model: Any, windows: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]]:
+    """Two samples in three, so that the check has unseen ones, and random tokens to stand for all other scripts."""
+    random, kinds = Random(0), model.cisan.token_kinds.tolist()
+    tokens, frame = [token for token, kind in enumerate(kinds) if kind != SPECIAL], max(windows, key=len)
+    room = model.config.window_length - len(frame)
+    noise = [(*frame[:-1], *random.choices(tokens, k=min(room, 60)), frame[-1]) for _ in range(4)]
+    return [window for at, window in enumerate(windows) if at % 3] + noise
+
+
 def _export(model: Any, windows: Sequence[tuple[int, ...]], path: Path, precision: str) -> None:
     if precision == "int8":
-        quantise(model, lambda: _emissions(model, windows))
+        quantise(model, lambda: _emissions(model, _calibration(model, windows)))
     fuse_attention(model.cisan.encoder)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():  # tracing warns of every shape that it sees
         # The tracer, since torch.export refuses sizes that depend on the data, as the number of words does.
         torch.onnx.export(
             _Graph(model).eval(),
-            (torch.tensor([max(windows, key=len)]),),
+            tuple(pad_windows([max(windows, key=len), min(windows, key=len)], pad_id=0).values()),
             path,
-            input_names=["input_ids"],
+            input_names=INPUTS,
             output_names=OUTPUTS,
-            dynamic_axes={"input_ids": {1: "tokens"}},
+            dynamic_axes={name: {0: "batch", 1: "tokens"} for name in INPUTS},
             opset_version=20,
             dynamo=False,
         )

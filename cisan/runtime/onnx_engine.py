@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, repeat
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -19,10 +20,12 @@ from cisan.model.extractor import Extractor
 from cisan.model.lattice import Lattice
 from cisan.model.tagging import find_spans, span_table
 from cisan.model.tags import tag_scheme
-from cisan.model.windows import batches_by_length
+from cisan.model.windows import batches_by_length, padded
 
 ENGINE_FILE, GRAPH_FILE = "engine.json", "model.onnx"
+INPUTS = ["input_ids", "attention_mask"]
 OUTPUTS = ["emissions", "first_token", "last_token", "lengths", "pairs"]
+BATCH_TOKENS = 256  # int8 products are at full speed from here, and more would only add padding
 NO_SPANS = np.zeros((0, 4))
 
 
@@ -36,7 +39,7 @@ def thread_count() -> int:
 
 
 class OnnxEngine:
-    """Each window runs alone: nothing is padded, and int8 takes its ranges from no other text."""
+    """Batches run side by side, which scales better than threads that share each product; a lone batch has those."""
 
     def __init__(self, folder: Path) -> None:
         self.config: Any = SimpleNamespace(**json.loads((folder / ENGINE_FILE).read_text("utf-8")))
@@ -46,37 +49,29 @@ class OnnxEngine:
         labels = set(map(role, self.scheme.labels))
         self.needs_tags = not (self.config.pair_size and labels == {"", CAUSE, EFFECT})
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
-        options.enable_mem_pattern = False  # it would keep a plan for each length of window
+        options.intra_op_num_threads, options.log_severity_level = thread_count(), 3
+        options.enable_mem_pattern = False  # it would keep a plan for each shape
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
 
-    def run(self, window: tuple[int, ...]) -> list[np.ndarray]:
-        return self.session.run(OUTPUTS, {"input_ids": np.array([window], dtype=np.int64)})
+    def run(self, windows: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
+        return self.session.run(OUTPUTS, padded(windows, self.config.pad_id))
 
     def __call__(self, windows: Sequence[tuple[int, ...]]) -> list[Scores]:
-        if len(windows) < 2:
-            outputs = list(map(self.run, windows))
-        else:
-            with ThreadPoolExecutor(thread_count()) as pool:
-                outputs = list(pool.map(self.run, windows))
-        spans: dict[int, np.ndarray] = {}
-        for batch in batches_by_length(windows) if self.needs_tags else ():
-            spans.update(zip(batch, self._spans([outputs[index] for index in batch]), strict=True))
-        return [Scores(spans.get(index, NO_SPANS), output[-1][0]) for index, output in enumerate(outputs)]
+        batches = list(batches_by_length(windows, BATCH_TOKENS))[::-1]  # the longest first, so that threads end together
+        inputs = [[windows[index] for index in batch] for batch in batches]
+        with ThreadPoolExecutor(thread_count()) as pool:
+            outputs = (pool.map if len(batches) > 1 else map)(self.run, inputs)
+            scores = dict(zip(chain(*batches), chain.from_iterable(map(self._scores, outputs)), strict=True))
+        return [scores[index] for index in range(len(windows))]
 
-    def _spans(self, outputs: Sequence[list[np.ndarray]]) -> np.ndarray:
-        emissions, first, last = (_padded([output[at][0] for output in outputs]) for at in range(3))
-        lengths = np.concatenate([output[3] for output in outputs])
+    def _scores(self, output: Sequence[np.ndarray]) -> Iterator[Scores]:
+        emissions, first, last, lengths, pairs = output
+        if not self.needs_tags:
+            return map(Scores, repeat(NO_SPANS), pairs)
         start, step, end = map(np.array, self.config.transitions)
         lattice = Lattice(emissions, lengths, (start, step, end), self.scheme)
-        return span_table(find_spans(lattice, self.config.decoding), first, last)
-
-
-def _padded(rows: Sequence[np.ndarray]) -> np.ndarray:
-    batch = np.zeros((len(rows), max(map(len, rows)), *rows[0].shape[1:]), rows[0].dtype)
-    for index, row in enumerate(rows):
-        batch[index, : len(row)] = row
-    return batch
+        return map(Scores, span_table(find_spans(lattice, self.config.decoding), first, last), pairs)
 
 
 def onnx_extractor(folder: Path) -> Extractor:

@@ -6,43 +6,52 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AttentionInterface
+from transformers import AttentionInterface, AttentionMaskInterface
 
 from cisan.model.layers import Convolutions
 
 from .packing import to_int8
 
 ATTENTION = "cisan_onnx"
-# Encoders whose attention, in a window without padding, has no mask and no bias.
+# Encoders whose attention has no bias, and masks nothing but padding.
 PLAIN_ATTENTION = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
 NARROWEST_QUANTISED = 256
+SHARE_OF_OUTLIERS, HEADROOM = 0.5, 1.2
 LARGEST_WEIGHT = 63  # on processors without VNNI, larger ones overflow a 16-bit sum
 
 
 class _Int8Product(torch.autograd.Function):
     @staticmethod
-    def forward(_: Any, inputs: Tensor, weight: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
-        return inputs @ (weight * scale) + bias
+    def forward(_: Any, steps: Tensor, zero: Tensor, weight: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
+        return steps @ (weight * scale) + bias
 
     @staticmethod
-    def symbolic(graph: Any, inputs: Any, weight: Any, scale: Any, bias: Any) -> Any:
-        zero = graph.op("Constant", value_t=torch.tensor(0, dtype=torch.int8))
-        product = graph.op("com.microsoft::DynamicQuantizeMatMul", inputs, weight, scale, zero, bias)
-        return product.setType(inputs.type().with_sizes([None, None, weight.type().sizes()[1]]))
+    def symbolic(graph: Any, steps: Any, zero: Any, weight: Any, scale: Any, bias: Any) -> Any:
+        one, none = (graph.op("Constant", value_t=it) for it in (torch.tensor(1.0), torch.tensor(0, dtype=torch.int8)))
+        whole = graph.op("QuantizeLinear", steps, one, zero)
+        product = graph.op("com.microsoft::MatMulIntegerToFloat", whole, weight, one, scale, zero, none, bias)
+        return product.setType(steps.type().with_sizes([None, None, weight.type().sizes()[1]]))
 
 
 class Int8Linear(nn.Module):
-    """A few input channels are so large that they leave the others no steps, so the weights take over part of them."""
+    """Its input's range is fixed from samples, so no text depends on its batch.
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, input_peaks: Tensor) -> None:
+    A few input channels are so large that they would leave the others no steps, so the weights take over part of them.
+    """
+
+    def __init__(self, linear: nn.Linear, lowest: Tensor, highest: Tensor) -> None:
         super().__init__()
-        shares = (input_peaks / input_peaks.median().clamp(min=1e-6)).clamp(min=1).sqrt()  # (inputs,)
-        rows, scale = to_int8(weight.detach() * shares, LARGEST_WEIGHT)
-        self.damping, self.weight, self.scale = map(nn.Buffer, (1 / shares, rows.T.contiguous(), scale.flatten()))
-        self.bias = nn.Buffer(torch.zeros(len(weight)) if bias is None else bias.detach())
+        peaks = highest.maximum(-lowest)  # (inputs,)
+        shares = (peaks / peaks.median().clamp(min=1e-6)).clamp(min=1) ** SHARE_OF_OUTLIERS
+        low, high = HEADROOM * (lowest / shares).min().clamp(max=0), HEADROOM * (highest / shares).max().clamp(min=1e-6)
+        step = (high - low) / 255
+        rows, scale = to_int8(linear.weight.detach() * shares * step, LARGEST_WEIGHT)
+        self.to_steps, self.zero = nn.Buffer(1 / (shares * step)), nn.Buffer((-low / step).round().to(torch.uint8))
+        self.weight, self.scale = nn.Buffer(rows.T.contiguous()), nn.Buffer(scale.flatten())
+        self.bias = nn.Buffer(torch.zeros(len(rows)) if linear.bias is None else linear.bias.detach())
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return _Int8Product.apply(inputs * self.damping, self.weight, self.scale, self.bias)
+        return _Int8Product.apply(inputs * self.to_steps, self.zero, self.weight, self.scale, self.bias)
 
 
 class _Windows(nn.Module):
@@ -61,28 +70,32 @@ class _Windows(nn.Module):
 
 class _Products(nn.ModuleList):
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        return torch.cat([windows(states) for windows in self], dim=-1).relu()
+        return torch.cat([windows(states * mask[..., None]) for windows in self], dim=-1).relu()
 
 
 class _Attention(torch.autograd.Function):
     @staticmethod
-    def forward(_: Any, query: Tensor, key: Tensor, value: Tensor, heads: int, scale: float) -> Tensor:
+    def forward(_: Any, query: Tensor, key: Tensor, value: Tensor, lengths: Tensor, heads: int, scale: float) -> Tensor:
+        is_real = torch.arange(query.shape[1]) < lengths[:, None, None, None]
         query, key, value = (part.unflatten(-1, (heads, -1)).transpose(1, 2) for part in (query, key, value))
-        return nn.functional.scaled_dot_product_attention(query, key, value, scale=scale).transpose(1, 2).flatten(2)
+        attended = nn.functional.scaled_dot_product_attention(query, key, value, is_real, scale=scale)
+        return attended.transpose(1, 2).flatten(2)
 
     @staticmethod
-    def symbolic(graph: Any, query: Any, key: Any, value: Any, heads: int, scale: float) -> Any:
-        attended = graph.op("com.microsoft::MultiHeadAttention", query, key, value, num_heads_i=heads, scale_f=scale)
+    def symbolic(graph: Any, query: Any, key: Any, value: Any, lengths: Any, heads: int, scale: float) -> Any:
+        inputs = query, key, value, graph.op("prim::Constant").setType(torch.OptionalType.ofTensor()), lengths
+        attended = graph.op("com.microsoft::MultiHeadAttention", *inputs, num_heads_i=heads, scale_f=scale)
         return attended.setType(query.type())
 
 
-def _attend(_: Any, query: Tensor, key: Tensor, value: Tensor, *__: Any, scaling: float, **___: Any) -> Any:
-    heads, size = int(query.shape[1]), int(query.shape[3])
-    joined = (part.transpose(1, 2).reshape(1, -1, heads * size) for part in (query, key, value))
-    return _Attention.apply(*joined, heads, scaling), None
+def _attend(_: Any, query: Tensor, key: Tensor, value: Tensor, lengths: Tensor, scaling: float, **__: Any) -> Any:
+    batch, heads, size = lengths.shape[0], query.shape[1], query.shape[3]
+    joined = (part.transpose(1, 2).reshape(batch, -1, int(heads * size)) for part in (query, key, value))
+    return _Attention.apply(*joined, lengths, int(heads), scaling), None
 
 
 AttentionInterface.register(ATTENTION, _attend)
+AttentionMaskInterface.register(ATTENTION, lambda attention_mask, **_: attention_mask.int().sum(1).int())
 
 
 def fuse_attention(encoder: Any) -> None:
@@ -92,21 +105,20 @@ def fuse_attention(encoder: Any) -> None:
 
 @torch.no_grad()
 def quantise(model: Any, read_samples: Callable[[], object]) -> None:
-    """Replace the wide linear layers. `read_samples` runs the model, to show which input channels are large."""
+    """Replace the wide linear layers. `read_samples` runs the model, to show the range of their inputs."""
     if isinstance(convolutions := dict(model.cisan.blocks).get("convolutions"), Convolutions):
         model.cisan.blocks["convolutions"] = _Products(map(_Windows, convolutions))
-    peaks: dict[str, Tensor] = {}
+    ranges: dict[str, tuple[Tensor, Tensor]] = {}
 
     def watch(name: str, _: nn.Module, inputs: Sequence[Tensor]) -> None:
-        peak = inputs[0].abs().flatten(0, -2).amax(0)
-        peaks[name] = peaks.get(name, peak).maximum(peak)
+        seen = torch.cat([inputs[0].flatten(0, -2), *(edge[None] for edge in ranges.get(name, ()))])
+        ranges[name] = seen.amin(0), seen.amax(0)
 
     for name, module in model.named_modules():
         if type(module) is nn.Linear and module.in_features >= NARROWEST_QUANTISED and "tag_head" not in name:
             module.register_forward_pre_hook(partial(watch, name))
     read_samples()
-    for name, peak in peaks.items():
-        linear = model.get_submodule(name)
-        model.set_submodule(name, Int8Linear(linear.weight, linear.bias, peak))
+    for name, (lowest, highest) in ranges.items():
+        model.set_submodule(name, Int8Linear(model.get_submodule(name), lowest, highest))
     embeddings = model.get_input_embeddings().half()
     embeddings.register_forward_hook(lambda _, __, vectors: vectors.float())

@@ -8,9 +8,6 @@ from cisan.model.document import Document, Pair, Span
 from cisan.model.extractor import Extractor
 from cisan.model.sentences import Sentences
 
-# The scout's score from which a sentence is read again.
-SUSPICION = 0.05
-
 
 class Scouted(Extractor):
     """For models with the pair head, and no other spans."""
@@ -21,7 +18,7 @@ class Scouted(Extractor):
         reader.checks_language = False  # the scout does, and on whole paragraphs
 
     def extract(self, documents: Sequence[Document], threshold: float | None) -> Iterator[Document]:
-        scouted = list(self.scout.extract(documents, SUSPICION))
+        scouted = list(self.scout.extract(documents, threshold=0))  # its faintest candidate is enough
         passages = [_passages(document) for document in scouted]
         # On one line, a passage is one paragraph, as it was in its text.
         excerpts = [
