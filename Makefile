@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test base
+.PHONY: demo test base small bench
 
 demo: .venv/installed
 	$(BIN)/cisan extract examples/incident-report.txt
@@ -15,6 +15,15 @@ test: .venv/installed
 base: .venv/installed
 	$(BIN)/python -m experiments.base
 	$(BIN)/python -m experiments.base.figures
+
+small: .venv/installed
+	$(BIN)/python -m experiments.small
+	$(BIN)/python -m experiments.base.figures small
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks.inference
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.training
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

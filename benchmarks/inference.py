@@ -72,7 +72,8 @@ def main() -> None:
     logging.getLogger("cisan").setLevel(logging.ERROR)
     train_peer()
     loads, gold = {name: texts for name, texts in workloads().items() if texts}, labelled()
-    rows, yardstick = [], {}
+    rows: list[list[str]] = []
+    yardstick: dict[str, float] = {}
     for name, read in readers(loads["passages"][:12]):
         cells = []
         for load, texts in loads.items():

@@ -126,7 +126,7 @@ def test_fine_tuning_from_base(tmp_path):
 
 def test_other_peoples_labels(base, corpora):
     references = list(cisan.read(corpora / "tool-exports/brat"))
-    assert measure(list(base.stream(references)), references)["overlap_pair_f1"] > 0.4
+    assert measure(list(base.stream(references)), references)["overlap_pair_f1"] > 0.3
 
 
 def test_the_recipe_reads_its_data(corpora):

@@ -197,5 +197,5 @@ def test_refusals(ray, refusal, tmp_path, monkeypatch):
         assert "no Ray cluster answers" in refusal(*words, texts, "--out", out)
         answered.result()
         monkeypatch.setitem(sys.modules, "ray", None)
-        assert "pip install 'cisan[ray]'" in refusal(*words, texts, "--out", out)
+        assert "pip install 'ray[data]'" in refusal(*words, texts, "--out", out)
     assert not out.exists() and texts.read_bytes() == (taken / "part-000000.jsonl").read_bytes() == before

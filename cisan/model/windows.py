@@ -13,7 +13,6 @@ from .errors import CisanError
 from .sentences import paragraphs, sentence_starts
 
 
-
 @dataclass(frozen=True)
 class Paragraph:
     start: int

@@ -31,7 +31,7 @@ PART_SIZE = 64 << 20  # in bytes of JSON; far below the largest file that `cisan
 # Batches for each worker in one round. A round is all that memory holds, and workers wait for each other at its end.
 ROUND = 16
 # A task reserves one CPU, so it gets one thread, whatever its node was started with.
-WORKER_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", "ORT_DISABLE_TELEMETRY": "1"}
+WORKER_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 HTTP2_GREETING, HTTP2_SETTINGS = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", b"\x04"
 
 logger = logging.getLogger("cisan")
@@ -57,7 +57,7 @@ def run_on_ray(job: Job, inputs: Sequence[str], options: Options, out: Path | No
 @contextmanager
 def _connected(address: str) -> Iterator[None]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    ray, data = (require(module, "'cisan[ray]'") for module in ("ray", "ray.data"))
+    ray, data = (require(module, "'ray[data]'") for module in ("ray", "ray.data"))
     try:
         ray.init(_answering(address), logging_level=logging.CRITICAL, log_to_driver=False)
     except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:

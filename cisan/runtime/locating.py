@@ -17,7 +17,7 @@ Model = str | PathLike[str] | None
 
 VOTE_FILE, SHIPPED_ENGINE, SCOUT_FOLDER = "vote.json", "onnx", "scout"
 # Raised whenever the graph changes, so that cached engines are built again.
-ENGINE_VERSION = 3
+ENGINE_VERSION = 1
 
 logger = logging.getLogger("cisan")
 

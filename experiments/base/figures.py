@@ -1,6 +1,7 @@
-"""Prints the figures of the card of `base`, on texts that took no part in training it."""
+"""Prints the figures of the card of a built-in model, on texts that took no part in training it."""
 
 import os
+import sys
 from pathlib import Path
 
 import cisan
@@ -21,8 +22,8 @@ def is_right(prediction: Document, reference: Document) -> bool:
     return len(match_at(prediction.pairs, reference.pairs, "overlap")) == len(reference.pairs) == len(prediction.pairs)
 
 
-def main() -> None:
-    extractor = cisan.load("base")
+def main(model: str = "base", engine: str | None = None) -> None:
+    extractor = cisan.load(model, engine=engine)
     tests = {"cnc": load_references("cnc", "test", Options()), "checks": read_marked(DATASETS / "checks.txt")}
     for export in sorted(Path(os.environ.get("CISAN_CORPORA", "")).glob("tool-exports/*")):
         tests[export.name] = list(cisan.read(export, labelled=True))
@@ -35,4 +36,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
