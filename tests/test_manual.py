@@ -41,7 +41,7 @@ ENCODERS = {
 # The models that a page expects its reader to have already.
 TRAINED = {"extraction.md": "out", "publishing.md": "out", "model.md": "DIR"}
 # A page's runs are alternatives, so they may share a folder.
-BRIEFLY = ["--max_steps", "2", "--use_cpu", "--bf16", "false", "--disable_tqdm", "--overwrite_output_dir"]
+BRIEFLY = ["--max_steps", "2", "--use_cpu", "--bf16", "false", "--disable_tqdm"]
 
 
 def name_of(page):

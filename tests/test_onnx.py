@@ -92,6 +92,15 @@ def test_a_model_that_cannot_be_exported_runs_with_torch(copy_of_model, monkeypa
         cisan.load(copy_of_model, engine="onnx")
 
 
+def test_without_a_cache_torch_runs_the_model(pair_model, tmp_path, monkeypatch, caplog):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "file"))
+    assert cisan.load(pair_model)(SENTENCE).pairs
+    assert "HF_HOME" in caplog.text
+    with pytest.raises(CisanError, match="HF_HOME"):
+        cisan.load("small")
+
+
 def test_an_engine_is_built_once_and_never_outlives_its_weights(copy_of_model, monkeypatch):
     first = engine_folder(copy_of_model)
     shutil.copytree(first, copy_of_model / "onnx")

@@ -104,7 +104,7 @@ def test_reasons_follow_the_subject(subject_model, engine):
 def test_several_subjects(subject_model, tmp_path, capfd):
     texts = ["The FIRE brought a delay. The leak caused a debt.", "2020, what a year", "The leak caused a debt."]
     source, out = tiny.write_lines(tmp_path / "in.jsonl", *({"text": text} for text in texts)), tmp_path / "out.jsonl"
-    flags = ["--model", subject_model, "--subject", "Leak", "--subject", "fire", "--out", out]
+    flags = ["--model", subject_model, "--subject", "Leak", "--subject", "fire", "--subject", "LEAK", "--out", out]
     assert main(list(map(str, ["extract", source, *flags]))) == 0
     expected = [(texts[0], "Leak"), (texts[0], "fire"), (texts[1], None), (texts[2], "Leak")]
     assert [(document.text, document.subject) for document in cisan.read(out)] == expected
@@ -126,12 +126,14 @@ def test_a_subject_column(subject_model, tmp_path, name, content):
     assert (document.subject, found(document)) == ("leak", [("caused a debt", "consumer use")])
 
 
-def test_subjects_that_are_missing_or_unwanted(subject_model, pair_model, encoders, tmp_path, refusal):
+def test_subjects_that_are_missing_or_unwanted(subject_model, pair_model, encoders, posts_file, tmp_path, refusal):
     (table := tmp_path / "posts.csv").write_text("text,brand\nThe leak caused a debt.,leak\nThe fire caused a debt.,\n")
     assert "posts.csv, row 3" in refusal("extract", table, "--model", subject_model, "--subject-column", "brand")
     assert "--subject" in refusal("extract", "--text", "The leak.", "--model", subject_model)
     assert "fill the window" in refusal("extract", "--text", "Hi", "--model", subject_model, "--subject", "a " * 99)
     assert "no subject" in refusal("extract", table, "--model", pair_model, "--subject-column", "brand")
+    lessons = ["--teacher", pair_model, "--unlabelled_file", table]
+    assert "teacher of its kind" in refusal(*tiny.training_flags(encoders["bert"], posts_file, tmp_path, *lessons))
     mixed = [post("leak", "caused", noun).to_record() for noun in tiny.NOUNS] + [{"text": "Hello"}]
     flags = tiny.training_flags(encoders["bert"], tiny.write_lines(tmp_path / "mixed.jsonl", *mixed), tmp_path / "out")
     assert "line 13" in refusal(*flags)

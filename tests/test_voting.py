@@ -93,6 +93,8 @@ def test_an_interrupted_run_resumes_into_one_model(encoders, plain_file, tmp_pat
     assert len(json.loads((tmp_path / "folds_results.json").read_text())["spread"]["exact_pair_f1"]["folds"]) == 3
     assert said(cisan.load(tmp_path)("The storm caused the leak.")) == [("The storm", "the leak")]
     assert "finished model" in refusal(*flags)
+    assert main([*flags, "--folds", "1", "--max_steps", "1", "--overwrite_output_dir"]) == 0
+    assert not [*tmp_path.glob("fold-*"), *tmp_path.glob("vote.json")]
 
 
 def test_voting_taggers_pair_their_spans(tag_model, tmp_path):

@@ -22,7 +22,8 @@ def find_column(columns: Iterable[str], *names: str) -> str | None:
 
 def need_column(columns: Iterable[str], name: str) -> str:
     if (column := find_column(columns, name)) is None:
-        raise CisanError(f"there is no column {name!r}; choose one of {list(columns)}")
+        remedy = f"choose one of {list(columns)}" if list(columns) else "add it"
+        raise CisanError(f"there is no column {name!r}; {remedy}")
     return column
 
 

@@ -1,6 +1,7 @@
 """From documents to files."""
 
 import json
+import logging
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
@@ -51,6 +52,7 @@ def _write_brat(documents: Iterable[Document], folder: Path) -> None:
     """A file is named by its document's id where that is safe and free, and else by its number."""
     folder.mkdir()
     labels: set[str] = set()
+    subjects = 0
     for number, document in enumerate(documents, 1):
         name = str(document.id)
         if document.id is None or not re.fullmatch(r"[\w-]{1,100}", name) or (folder / f"{name}.txt").exists():
@@ -58,6 +60,9 @@ def _write_brat(documents: Iterable[Document], folder: Path) -> None:
         (folder / f"{name}.txt").write_bytes(whole_characters(document.text).encode())
         (folder / f"{name}.ann").write_bytes(whole_characters(brat.to_annotations(document)).encode())
         labels |= {span.label for span in document.spans}
+        subjects += bool(document.subject)
+    if subjects:
+        logging.getLogger("cisan").warning(f"brat has no place for subjects, so those of {subjects} texts are left out")
     (folder / "annotation.conf").write_text(brat.configuration(labels), "utf-8")
 
 

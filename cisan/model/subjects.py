@@ -42,6 +42,14 @@ def mentioned(text: str, subjects: Sequence[str]) -> list[str]:
     return [subject for subject in subjects if _mention(subject).search(folded)]
 
 
+def distinct(subjects: Sequence[str]) -> list[str]:
+    """The first spelling of each."""
+    spellings: dict[str, str] = {}
+    for subject in subjects:
+        spellings.setdefault("".join(_fold(subject).split()), subject)
+    return list(spellings.values())
+
+
 def has_subject(document: Document) -> bool:
     return bool(document.subject and document.subject.strip())
 
@@ -51,7 +59,7 @@ def need_subject(document: Document) -> None:
         place = document.place and f"{document.place}: "
         raise CisanError(
             f"{place}this model reads a text for a subject, and this one has none; "
-            'give --subject, --subject-column, subject= or a "subject" in each record'
+            'give each text one, by --subject, --subject-column, subject= or a "subject" in its record'
         )
 
 
@@ -60,7 +68,7 @@ def for_subjects(document: Document, subjects: Sequence[str]) -> list[Document]:
     if not subjects:
         need_subject(document)
         return [document]
-    chosen: Sequence[str | None] = subjects if len(subjects) == 1 else mentioned(document.text, subjects)
+    chosen: Sequence[str | None] = subjects if len(subjects) == 1 else mentioned(document.text, distinct(subjects))
     return [replace(document, subject=subject) for subject in chosen or [None]]
 
 

@@ -8,7 +8,8 @@ from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer
 
 from cisan.model.language import is_illegible
-from cisan.model.torch_engine import batches_by_length, has_native_bf16, pad_windows
+from cisan.model.torch_engine import BATCH_TOKENS, has_native_bf16, pad_windows
+from cisan.model.windows import batches_by_length
 from cisan.runtime.opening import opening
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
@@ -37,7 +38,7 @@ class Encoder:
         windows = [encoding.ids for encoding in self.tokenizer.encode_batch_fast(whole)]
         vectors: dict[str, np.ndarray] = {}
         with torch.autocast("cpu", torch.bfloat16, enabled=has_native_bf16(on_gpu=False)):
-            for batch in batches_by_length(windows):
+            for batch in batches_by_length(windows, BATCH_TOKENS):
                 inputs = pad_windows([windows[index] for index in batch], self.model.config.pad_token_id)
                 states = self.model(**inputs).last_hidden_state.float()  # (batch, tokens, width)
                 sums = (states * inputs["attention_mask"][..., None]).sum(1)  # (batch, width)

@@ -3,6 +3,8 @@
 import logging
 from pathlib import Path
 
+from cisan.model.errors import CisanError
+
 from .cache import cached, digest_of
 from .opening import quietly
 
@@ -26,4 +28,7 @@ def assembled(name: str) -> Path:
             model.save_pretrained(folder)
             tokenizer.save_pretrained(folder)
 
-    return cached("models", name, digest_of([BUILT_IN[name]]), build)
+    try:
+        return cached("models", name, digest_of([BUILT_IN[name]]), build)
+    except OSError as error:
+        raise CisanError(f"{name} cannot be assembled in the cache ({error}); set HF_HOME to a free place") from error

@@ -43,7 +43,7 @@ def load(model: Model = None, device: str | None = None, engine: str | None = No
             raise NoEngine(f"{error}; use the engine torch") from error
         logger.warning(f"{error}, so torch runs it; name the engine torch to start sooner")
         return _with_torch(folder, "cpu")
-    with explained(str(home)):
+    with explained(str(home), "export it again" if home == folder else "delete that folder, and it is built again"):
         extractor = onnx_extractor(home)
     scout = scout_of(model, home)
     return Scouted(extractor, load(scout, engine="onnx")) if scout else extractor

@@ -10,7 +10,7 @@ from cisan.model.errors import CisanError, check_format
 
 from .builtin import BUILT_IN, DEFAULT_MODEL, assembled
 from .cache import cached, digest_of
-from .onnx_engine import ENGINE_FILE, GRAPH_FILE
+from .onnx_engine import ENGINE_FILE, GRAPH_FILE, NoEngine
 from .opening import explained
 
 Model = str | PathLike[str] | None
@@ -40,6 +40,8 @@ def resolve(model: Model) -> str:
     name = fspath(model or "")
     if Path(name, VOTE_FILE).exists():
         raise CisanError(f"{name} holds several models that vote; give one of them, such as {Path(name, 'fold-1')}")
+    if Path(name, ENGINE_FILE).exists():
+        raise CisanError(f"{name} is an ONNX export, which can only extract; give the model that it was made from")
     if Path(name).exists() and not Path(name, "config.json").exists():
         raise CisanError(f"{name}: there is no model here, as config.json is missing; give a finished run's folder")
     return name
@@ -98,4 +100,7 @@ def engine_folder(model: Model) -> Path:
         compile_engine(folder, partial, source)
 
     place = built_in_name(model) or hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]
-    return cached("engines", place, f"{source}-{ENGINE_VERSION}", build)
+    try:
+        return cached("engines", place, f"{source}-{ENGINE_VERSION}", build)
+    except OSError as error:
+        raise NoEngine(f"no engine can be kept in the cache ({error}), which HF_HOME can move") from error

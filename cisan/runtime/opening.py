@@ -23,7 +23,7 @@ def quietly() -> Iterator[None]:
 
 
 @contextmanager
-def explained(name: str) -> Iterator[None]:
+def explained(name: str, remedy: str = "save or copy it again") -> Iterator[None]:
     """One line in place of the many ways in which a model fails to open."""
     try:
         yield
@@ -33,7 +33,7 @@ def explained(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # safetensors, tokenizers and ONNX Runtime share no narrower class
         if Path(name).exists():
-            problem = f"this model cannot be opened ({str(error).splitlines()[0]}); save or copy it again"
+            problem = f"this model cannot be opened ({str(error).splitlines()[0]}); {remedy}"
         else:
             problem = "there is no such model folder, and the Hub did not serve it; check the name and the connection"
         raise CisanError(f"{name}: {problem}") from error

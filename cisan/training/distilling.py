@@ -15,6 +15,7 @@ from cisan.model.extractor import Extractor
 from cisan.runtime.loading import load
 
 from .data import DEVELOPMENT_SHARE, DataArguments, Splits
+from .presets import has_subjects
 
 logger = logging.getLogger("cisan")
 
@@ -32,7 +33,10 @@ def with_lessons(splits: Splits, data: DataArguments, device: str) -> Splits:
     known = {document.text for document in (*splits.train, *splits.validation, *splits.test)}
     options = Options(data.text_column_name, subject_column=data.subject_column_name)
     texts = [replace(each, spans=(), pairs=()) for each in read_with(data.unlabelled_file, options)]
-    lessons = taught(load(data.teacher, device), (each for each in texts if each.text not in known))
+    teacher = load(data.teacher, device)
+    if splits.train and teacher.config.reads_subject != has_subjects(splits.train):
+        raise CisanError(f"only one of {data.teacher} and the training data has subjects; give a teacher of its kind")
+    lessons = taught(teacher, (each for each in texts if each.text not in known))
     if not any(lesson.spans for lesson in lessons):
         raise CisanError(f"{data.unlabelled_file}: the teacher finds nothing in its new texts; give others")
     logger.info(f"{data.teacher} labelled {len(lessons)} texts")

@@ -13,7 +13,7 @@ from typing import Any
 from cisan.corpora.splitting import cut_folds
 from cisan.formats.writing import replacing
 from cisan.model.document import Document
-from cisan.model.errors import FORMAT_VERSION
+from cisan.model.errors import FORMAT_VERSION, CisanError
 from cisan.model.extractor import Extractor
 from cisan.runtime.loading import load
 from cisan.runtime.locating import VOTE_FILE
@@ -34,12 +34,14 @@ def train_folds(splits: Splits, options: ModelArguments, arguments: RecipeArgume
     """Write the voted model, and give the out-of-fold scores. A fold's own texts choose nothing, not even its epoch."""
     folder = Path(arguments.output_dir or "")
     folds = cut_folds(splits.train, options.folds)
+    if not all(any(document.spans for document in rest) for rest, _ in folds):
+        raise CisanError("one fold holds all the labelled texts; give more of them, or leave out --folds")
     options = replace(options, preset=options.preset or default_preset(splits.train))
     data = fingerprint_of([each.to_record() for each in splits.train])
     identity = {"data": data, **asdict(replace(options, votes=None)), **arguments.identity()}
     # The folds gather apart, so that a model already in the folder stays whole until the new one is.
     workshop = folder / "unfinished"
-    with arguments.main_process_first():
+    with arguments.main_process_first(local=False):
         if arguments.should_save:
             if arguments.overwrite_output_dir:
                 shutil.rmtree(workshop, ignore_errors=True)

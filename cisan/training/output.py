@@ -54,10 +54,14 @@ def find_checkpoint(folder: Path, identity: Mapping[str, Any], start_afresh: boo
 
 
 def clear_results(folder: Path) -> None:
-    """What made the folder an earlier model, and what was said of that one."""
-    names = "config.json", VOTE_FILE, ENGINE_FILE, "predictions.jsonl"
+    """An earlier model in the folder, its marks first, and what was said of it."""
+    members = json.loads((folder / VOTE_FILE).read_text())["members"] if (folder / VOTE_FILE).exists() else []
+    names = "config.json", VOTE_FILE, ENGINE_FILE, "model.safetensors", "predictions.jsonl"
     for stale in *(folder / name for name in names), *folder.glob("*_results.json"):
         stale.unlink(missing_ok=True)
+    for member in folder.glob("fold-*"):
+        if member.name in members:
+            shutil.rmtree(member)
 
 
 def save_model(model: Any, tokenizer: Any, folder: Path) -> None:
