@@ -19,6 +19,7 @@ class Run:
         self.journal = self.out.with_name(".causes.jsonl.journal")
         cisan.write(tiny.documents(100, seed=4), self.source)
         monkeypatch.setattr(extractor, "READ_AHEAD", 400)
+        cisan.load(model)  # compiling the engine runs it too
         score = OnnxEngine.__call__
 
         def counted(engine, windows):

@@ -21,7 +21,7 @@ def test_auto_classes_and_pipelines_after_two_more_saves(tag_model, tmp_path):
     texts = [document.text for document in tiny.documents(20, seed=9, templates=tiny.PLAIN)]
     texts += ["the drought virus came caused a the outage from", " ".join(texts * 10)]
     found = without_cisan("use", tag_model, tmp_path / "saved", texts)
-    documents = list(cisan.load(tag_model).stream(texts))
+    documents = list(cisan.load(tag_model, engine="torch").stream(texts))
     assert found["body"] == "CisanModel"
     assert found["entities"] == [[[s.label, s.start, s.end] for s in document.spans] for document in documents[:-1]]
     assert found["records"] == [document.to_record() for document in documents]

@@ -55,6 +55,7 @@ def tested(folder: Path, splits: Splits, name: str) -> dict[str, Any]:
         for kind, model in rows.items()
     }
     if name == "aste":
+        extractor.config.absence_mark = ""  # or the model would be told outright that there is nothing to find
         blind = extractor.stream(replace(document, subject=NEUTRAL_WORD) for document in splits.test)
         results["aste, neutral subject"] = with_intervals(list(blind), splits.test)
     return results
