@@ -1,5 +1,6 @@
 """The built-in models, as users get them."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -77,6 +78,8 @@ def test_a_long_run_without_a_full_stop_is_read_to_its_end(base):
         ("Der Sturm verursachte einen Stromausfall.", "German"),
         ("La tempête a causé une panne de courant.", "French"),
         ("暴雨导致矿井被淹，产量因此下降。", "Chinese"),
+        ("大水", "(Chinese|another script)"),
+        ("大雨で電車が止まった。", "Japanese"),
         ("Сильный дождь затопил шахту, и добыча упала.", "Russian"),
         ("Сильный дождь затопил шахту.".encode("cp1251").decode("cp1252"), "another script"),
         ("Η βροχή πλημμύρισε το ορυχείο.".encode("cp1253").decode("cp1252"), "another script"),
@@ -87,7 +90,7 @@ def test_another_language_is_named(base, text, language, caplog):
         base(text)
     mixed = base(f"{text}\n\nFrost killed the seedlings.")
     assert ([span.text for span in mixed.unread], len(mixed.pairs)) == ([text], 1)
-    assert language in caplog.text
+    assert re.search(language, caplog.text)
 
 
 def test_short_english_is_never_taken_for_another_language(base):

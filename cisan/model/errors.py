@@ -17,6 +17,11 @@ def check_format(version: int) -> None:
         raise CisanError(f"this checkpoint has format {version}, from a newer cisan; upgrade cisan")
 
 
+def gist(error: BaseException) -> str:
+    """Another library's error, short enough for one line."""
+    return (str(error).strip() or repr(error)).splitlines()[0][:200]
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put the place in front of any `CisanError` raised inside."""

@@ -6,9 +6,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from tokenizers import Tokenizer
 
+from .document import CJK
 from .errors import require
 
 MOSTLY = 0.5
+CJK_CHARACTER = re.compile(f"[{CJK}]")
 # Greek to Sinhala: alphabets in which a tokenizer that knows the language has pieces of several letters.
 ALPHABETS = range(0x370, 0xE00)
 # No language has such runs of accented letters, but another alphabet that was read as Windows-1252 does.
@@ -34,6 +36,9 @@ def languages(text: str) -> list[str]:
 
 def foreign_language(text: str, known: Collection[str], tokenizer: Tokenizer) -> str | None:
     found = languages(text)
+    # An English vocabulary may hold the commonest of these characters, and so seem to read them.
+    if not {"Chinese", "Japanese"} & set(known) and len(CJK_CHARACTER.findall(text)) > MOSTLY * len(text):
+        return next(iter(found), "another script")
     if not found or set(found).intersection(known):
         return None
     words = re.findall(r"[^\W\d_]+", text[:5000].lower())

@@ -21,7 +21,7 @@ from cisan.formats.options import Options
 from cisan.formats.writing import need_free_folder, replacing, to_line, write
 from cisan.hub.export import export_hf, export_onnx
 from cisan.model.document import Document
-from cisan.model.errors import CisanError, require
+from cisan.model.errors import CisanError, gist, require
 from cisan.model.extractor import Extractor, read_ahead
 
 from .job import Job
@@ -61,7 +61,7 @@ def _connected(address: str) -> Iterator[None]:
     try:
         ray.init(_answering(address), logging_level=logging.CRITICAL, log_to_driver=False)
     except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
-        raise CisanError(f"{address} cannot be joined ({_gist(error)}); run this on a node of the cluster") from None
+        raise CisanError(f"{address} cannot be joined ({gist(error)}); run this on a node of the cluster") from None
     try:
         context = data.DataContext.get_current()
         context.execution_options.preserve_order = context.raise_original_map_exception = True
@@ -71,13 +71,9 @@ def _connected(address: str) -> Iterator[None]:
     except (ray.exceptions.RayError, data.exceptions.ExecutionTimeoutError) as error:
         if isinstance(cause := getattr(error, "cause", error), CisanError):
             raise cause from None
-        raise CisanError(f"Ray failed ({_gist(cause)}); check each node's cisan and its free memory") from None
+        raise CisanError(f"Ray failed ({gist(cause)}); check each node's cisan and its free memory") from None
     finally:
         ray.shutdown()
-
-
-def _gist(error: BaseException) -> str:
-    return (str(error).strip() or repr(error)).splitlines()[0][:120]
 
 
 def _answering(address: str) -> str:

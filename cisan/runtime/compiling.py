@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from cisan.auto import CisanConfig
 from cisan.model.decoding import Scores
 from cisan.model.document import Document
+from cisan.model.errors import gist
 from cisan.model.extractor import Extractor
 from cisan.model.torch_engine import TorchEngine, pad_windows
 from cisan.model.words import SPECIAL
@@ -70,7 +71,7 @@ def compile_engine(checkpoint: Path, folder: Path, source: str) -> None:
             engine = OnnxEngine(folder)
             found = np.concatenate([engine.run([window])[0][0] for window in windows])
         except Exception as failure:  # the exporter and ONNX Runtime each lack operators that some encoders use
-            raise NoEngine(f"{checkpoint}: this model has no ONNX form ({str(failure).splitlines()[0]})") from failure
+            raise NoEngine(f"{checkpoint}: this model has no ONNX form ({gist(failure)})") from failure
         error = np.linalg.norm(found - emissions) / np.linalg.norm(emissions - emissions.mean(0))
         agreement = _agreement(engine(windows), expected, engine.needs_tags)
         logger.debug(f"{precision}: agreement {agreement:.3f}, error {error:.3f}")

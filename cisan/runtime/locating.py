@@ -18,6 +18,7 @@ Model = str | PathLike[str] | None
 VOTE_FILE, SHIPPED_ENGINE, SCOUT_FOLDER = "vote.json", "onnx", "scout"
 # Raised whenever the graph changes, so that cached engines are built again.
 ENGINE_VERSION = 1
+SLOW_TO_COMPILE = 200e6  # bytes of weights
 
 logger = logging.getLogger("cisan")
 
@@ -97,6 +98,8 @@ def engine_folder(model: Model) -> Path:
     def build(partial: Path) -> None:
         from .compiling import compile_engine
 
+        if (folder / "model.safetensors").stat().st_size > SLOW_TO_COMPILE:
+            logger.warning(f"first use of {built_in_name(model) or folder}: compiling its engine")
         compile_engine(folder, partial, source)
 
     place = built_in_name(model) or hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]

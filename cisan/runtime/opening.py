@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cisan.model.errors import CisanError
+from cisan.model.errors import CisanError, gist
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def explained(name: str, remedy: str = "save or copy it again") -> Iterator[None
         raise
     except Exception as error:  # safetensors, tokenizers and ONNX Runtime share no narrower class
         if Path(name).exists():
-            problem = f"this model cannot be opened ({str(error).splitlines()[0]}); {remedy}"
+            problem = f"this model cannot be opened ({gist(error)}); {remedy}"
         else:
             problem = "there is no such model folder, and the Hub did not serve it; check the name and the connection"
         raise CisanError(f"{name}: {problem}") from error

@@ -26,7 +26,7 @@ class Scouted(Extractor):
             for document, ranges in zip(scouted, passages, strict=True)
             for start, end in ranges
         ]
-        results = iter(list(self.reader.extract(excerpts, threshold)))
+        results = iter(list(self.reader.extract(excerpts, self.threshold if threshold is None else threshold)))
         for document, ranges in zip(scouted, passages, strict=True):
             pairs = [_placed(pair, document.text, start) for start, _ in ranges for pair in next(results).pairs]
             yield replace(document, spans=()).with_pairs(pairs)
