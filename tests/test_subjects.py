@@ -11,7 +11,7 @@ from cisan.cli import main
 from cisan.model.subjects import mentioned, windows_of
 from cisan.model.windows import Windower
 from cisan.training.features import may_thin_hashtags
-from cisan.training.negatives import strangers
+from cisan.training.negatives import stranger_rate, strangers
 from tests import tiny
 
 BRANDS = ["storm", "fire", "flood", "leak"]
@@ -99,6 +99,15 @@ def test_reasons_follow_the_subject(subject_model, engine):
     assert (found(document), document.pairs, document.subject) == ([("caused a debt", "consumer use")], (), "leak")
     assert not extractor("The leak caused a debt.", subject="flood").spans
     assert json.loads((subject_model / "eval_results.json").read_text())["stranger_rate"] < 0.1
+
+
+def test_a_model_that_ignores_its_subject_still_gives_strangers_little(encoders, posts_file, tmp_path):
+    assert main(tiny.training_flags(encoders["bert"], posts_file, tmp_path, "--negatives", 0.01)) == 0
+    extractor, posts = cisan.load(tmp_path, engine="torch"), list(cisan.read(posts_file))
+    assert all(document.spans for document in extractor.stream(posts))
+    assert stranger_rate(extractor, posts)["stranger_rate"] < 0.25
+    extractor.config.stranger_threshold = 0
+    assert stranger_rate(extractor, posts)["stranger_rate"] > 0.9
 
 
 def test_several_subjects(subject_model, tmp_path, capfd):

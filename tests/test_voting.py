@@ -104,3 +104,15 @@ def test_voting_taggers_pair_their_spans(tag_model, tmp_path):
     text = "The storm caused the leak. The fire came from a sudden crash."
     assert cisan.load(tmp_path)(text) == cisan.load(tag_model)(text)
     assert len(cisan.load(tmp_path)(text).pairs) == 2
+
+
+@pytest.mark.parametrize(("texts", "lone_finds", "votes"), [(10, 1, 2), (100, 10, 1)])
+def test_a_majority_is_left_only_for_more_than_chance(tag_model, texts, lone_finds, votes):
+    gold = [from_markup(f"<c>Rain</c> caused <e>flood {number}</e>") for number in range(texts)]
+
+    def member(finds):
+        extractor = cisan.load(tag_model)
+        extractor.stream = lambda _: gold[:finds] + [Document(each.text) for each in gold[finds:]]
+        return extractor
+
+    assert folds.choose_votes([member(texts // 2 + lone_finds), member(texts // 2), member(0)], gold) == votes

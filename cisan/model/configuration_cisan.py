@@ -35,6 +35,7 @@ class CisanConfig(PreTrainedConfig):
         reads_subject: Read `[CLS] subject [SEP] text [SEP]`, and find spans in the text alone.
         questions: For each label, a question about `{subject}` that takes the subject's place.
         absence_mark: Precedes a subject that the text does not mention. A few hundred texts do not teach matching.
+        stranger_threshold: The lowest score that is reported for such a subject.
         thins_hashtags: Read only the start of a long run of hashtags.
         fills_windows: Put as many sentences in a window as fit, not only as many as `reach` needs.
         window_length: The most tokens in a window, special ones included.
@@ -69,6 +70,7 @@ class CisanConfig(PreTrainedConfig):
         reads_subject: bool = False,
         questions: dict[str, str] | None = None,
         absence_mark: str = "",
+        stranger_threshold: float = 0.0,
         thins_hashtags: bool = False,
         fills_windows: bool = False,
         **kwargs: Any,
@@ -96,6 +98,7 @@ class CisanConfig(PreTrainedConfig):
         self.reads_subject = reads_subject
         self.questions = questions or {}
         self.absence_mark = absence_mark
+        self.stranger_threshold = stranger_threshold
         self.thins_hashtags = thins_hashtags
         self.fills_windows = fills_windows
         if "id2label" not in kwargs and "num_labels" not in kwargs:

@@ -12,7 +12,7 @@ from .decoding import Scores, decode_pairs, decode_spans, pair_by_position, same
 from .document import CAUSE, EFFECT, Document, Pair, Span, role
 from .errors import CisanError
 from .language import foreign_language, is_illegible, languages
-from .subjects import for_subjects, windows_of
+from .subjects import for_subjects, mentioned, windows_of
 from .tags import tag_scheme
 from .windows import Window, Windower
 
@@ -80,9 +80,11 @@ class Extractor:
         distinct = list(dict.fromkeys(window.ids for windows, _ in cuts for window in windows))
         scores = dict(zip(distinct, self.engine(distinct), strict=True))
         for document, (windows, unread) in zip(documents, cuts, strict=True):
-            spans, pairs = [], []
+            spans, pairs, lowest = [], [], threshold
+            if self.config.reads_subject and windows and not mentioned(document.text, [str(document.subject)]):
+                lowest = max(threshold, self.config.stranger_threshold)
             for _, group in groupby(windows, key=lambda window: window.asks):
-                found = _join(self._decode(document.text, window, scores[window.ids], threshold) for window in group)
+                found = _join(self._decode(document.text, window, scores[window.ids], lowest) for window in group)
                 spans += found[0]
                 pairs += found[1]
             yield replace(document, spans=tuple(spans), unread=tuple(unread)).with_pairs(pairs)

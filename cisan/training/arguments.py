@@ -25,7 +25,7 @@ class ModelArguments:
     freeze_embeddings: bool = flag(True, "Leave the encoder's word embeddings as they are.")
     negatives: float = flag(0.3, "The share of texts that is also shown with a subject that they do not speak of.")
     folds: int = flag(1, "Train this many models by cross-validation, and let them vote.")
-    votes: int | None = flag(None, "The votes that a finding needs. Default: the best on the development split.")
+    votes: int | None = flag(None, "The votes that a finding needs. Default: chosen on the development split.")
 
     def __post_init__(self) -> None:
         if self.preset is not None and not find_preset(self.preset).is_infused and self.centroids:

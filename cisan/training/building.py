@@ -74,6 +74,7 @@ def plan(documents: Sequence[Document], arguments: ModelArguments) -> Plan:
         "languages": readable_languages(documents, tokenizer),
         "calibration": [1.0, 0.0],
         "threshold": None,
+        "stranger_threshold": 0.0,
         "reads_subject": reads_subject,
         "questions": {label: f"What is the reason for {label} of {{subject}}?" for label in labels if asks},
         "thins_hashtags": reads_subject and may_thin_hashtags(documents),

@@ -29,7 +29,7 @@ from .calibration import calibrate
 from .data import Splits
 from .features import Collator, featurise
 from .metric import CauseEffectF1
-from .negatives import strangers
+from .negatives import stranger_threshold, strangers
 from .output import find_checkpoint, fingerprint_of
 from .presets import PRESETS, default_preset
 from .scores import deciding_scores
@@ -91,8 +91,11 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
         )
         trainer.train(resume_from_checkpoint=checkpoint, ignore_keys_for_eval=["logits"])
         trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)  # what follows runs as users will run it
+    extractor = Extractor(config, backend, TorchEngine(model))
+    if negatives:
+        config.stranger_threshold = stranger_threshold(extractor, splits.validation)
     if config.pair_size:
-        raw = list(Extractor(config, backend, TorchEngine(model)).stream(splits.validation, threshold=0))
+        raw = list(extractor.stream(splits.validation, threshold=0))
         config.calibration, config.threshold = calibrate(raw, splits.validation)
     return model, tokenizer
 

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import asdict, replace
+from math import sqrt
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
@@ -88,11 +89,17 @@ def _out_of_fold(members: Sequence[Extractor], folds: Sequence[Sequence[Document
 
 
 def choose_votes(members: Sequence[Extractor], references: Sequence[Document]) -> int:
-    """The best number on these texts. Of equals, the nearest to half of the members."""
-    ballots = list(zip(*(member.stream(references) for member in members), strict=True))
+    """The best number on these texts if it beats a majority by more than chance, and else a majority."""
+    ballots, majority = (
+        list(zip(*(member.stream(references) for member in members), strict=True)),
+        len(members) // 2 + 1,
+    )
 
-    def merit(votes: int) -> tuple[float, float]:
+    def merit(votes: int) -> float:
         figures = score(list(map(Voters(members, votes).count, ballots)), references)
-        return fmean(deciding_scores(figures, members[0].config).values()), -abs(votes - (len(members) + 1) / 2)
+        return fmean(deciding_scores(figures, members[0].config).values())
 
-    return max(range(1, len(members) + 1), key=merit)
+    merits = {votes: merit(votes) for votes in range(1, len(members) + 1)}
+    best = max(merits, key=merits.__getitem__)
+    standard_error = sqrt(merits[best] * (1 - merits[best]) / len(references))
+    return best if merits[best] - merits[majority] > standard_error else majority

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+import numpy as np
+
 from cisan.model.document import Document
 from cisan.model.extractor import Extractor
 from cisan.model.subjects import mentioned
 
 CANDIDATES = 20
+TOLERATED = 0.05
 
 
 def strangers(documents: Sequence[Document], share: float, seed: int = 0) -> list[Document]:
@@ -26,6 +29,13 @@ def strangers(documents: Sequence[Document], share: float, seed: int = 0) -> lis
         if subject := next(drawn, None):
             found.append(replace(document, subject=subject, spans=(), pairs=()))
     return found
+
+
+def stranger_threshold(extractor: Extractor, references: Sequence[Document]) -> float:
+    """The score that few strangers reach. Little data leaves a model far too ready to find reasons for them."""
+    found = extractor.extract(strangers(references, 1), threshold=0)
+    peaks = [max((span.score or 0 for span in document.spans), default=0) for document in found]
+    return round(float(np.quantile(peaks or [0], 1 - TOLERATED, method="higher")) + 1e-4, 4)
 
 
 def stranger_rate(

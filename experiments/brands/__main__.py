@@ -55,7 +55,8 @@ def tested(folder: Path, splits: Splits, name: str) -> dict[str, Any]:
         for kind, model in rows.items()
     }
     if name == "aste":
-        extractor.config.absence_mark = ""  # or the model would be told outright that there is nothing to find
+        # Or the model would be told outright that there is nothing to find.
+        extractor.config.absence_mark, extractor.config.stranger_threshold = "", 0
         blind = extractor.stream(replace(document, subject=NEUTRAL_WORD) for document in splits.test)
         results["aste, neutral subject"] = with_intervals(list(blind), splits.test)
     return results
