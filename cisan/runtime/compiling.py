@@ -33,7 +33,7 @@ SAMPLES = Path(__file__).with_name("samples.tsv")
 FEWEST_SAMPLES = 6
 OWN_SETTINGS = set(signature(CisanConfig.__init__).parameters) - {"encoder_config"}
 # The least share of score that both engines give to the same findings, and the most relative error in tag scores.
-LEAST_AGREEMENT, MOST_ERROR = 0.85, 0.15
+LEAST_AGREEMENT, MOST_ERROR = 0.85, 0.1
 
 logger = logging.getLogger("cisan")
 

@@ -64,7 +64,8 @@ def tested(folder: Path, splits: Splits, name: str) -> dict[str, Any]:
 
 def run(name: str, folder: Path) -> dict[str, Any]:
     flags = RUNS[name].split()
-    if not holds_model(folder) and cli.main(["train", *flags, "--do_train", "--do_eval", "--output_dir", str(folder)]):
+    more = ["--do_train", "--do_eval", "--save_total_limit", "2"]  # the last checkpoint holds the whole history
+    if not holds_model(folder) and cli.main(["train", *flags, *more, "--output_dir", str(folder)]):
         sys.exit(1)
     if name.startswith("crf-"):  # a matter of training, so the test split stays out of it
         states = (json.loads(path.read_text())["log_history"] for path in folder.glob("*/trainer_state.json"))
