@@ -22,7 +22,7 @@ from .peers import Int8Tagger, StockPipeline, Tagger, train_stock
 from .texts import labelled, workloads
 
 PEER = Path("out/peer")
-BATCH_SIZES = (1, 4, 8, 32)
+BATCH_SIZES = (1, 2, 4, 8, 32)
 LEAST_SECONDS = 1.5
 
 Reader = Callable[[Sequence[str]], Iterable[Document]]
@@ -74,7 +74,7 @@ def main() -> None:
     loads, gold = {name: texts for name, texts in workloads().items() if texts}, labelled()
     rows: list[list[str]] = []
     yardstick: dict[str, float] = {}
-    for name, read in readers(loads["passages"][:12]):
+    for name, read in readers(loads["passages"][:24]):
         cells = []
         for load, texts in loads.items():
             speed = sum(len(text.split()) for text in texts) / seconds(read, texts)

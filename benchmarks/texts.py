@@ -35,8 +35,8 @@ def labelled() -> dict[str, list[Document]]:
 def workloads() -> dict[str, list[str]]:
     return {
         "hearing": [document.text for document in labelled().get("hearing", [])],
-        "passages": passages()[::50],
-        "causal passages": [document.text for document in load_references("fincausal2020", "test", Options())[::10]],
+        "passages": passages()[::70],
+        "causal passages": [document.text for document in load_references("fincausal2020", "test", Options())[::16]],
         "posts": [document.text for document in load_references("icdm2020", "test", Options())[::2]],
         "sentence": [SENTENCE],
     }

@@ -25,7 +25,7 @@ from cisan.model.windows import batches_by_length, padded
 ENGINE_FILE, GRAPH_FILE = "engine.json", "model.onnx"
 INPUTS = ["input_ids", "attention_mask"]
 OUTPUTS = ["emissions", "first_token", "last_token", "lengths", "pairs"]
-BATCH_TOKENS = 256  # int8 products are at full speed from here, and more would only add padding
+BATCH_TOKENS = 128  # int8 products are at full speed from here, and more would only add padding
 NO_SPANS = np.zeros((0, 4))
 
 
@@ -39,7 +39,7 @@ def thread_count() -> int:
 
 
 class OnnxEngine:
-    """Batches run side by side, which scales better than threads that share each product; a lone batch has those."""
+    """Batches run side by side, one on each core, which scales better than threads that share each product."""
 
     def __init__(self, folder: Path) -> None:
         self.config: Any = SimpleNamespace(**json.loads((folder / ENGINE_FILE).read_text("utf-8")))
@@ -49,9 +49,8 @@ class OnnxEngine:
         labels = set(map(role, self.scheme.labels))
         self.needs_tags = not (self.config.pair_size and labels == {"", CAUSE, EFFECT})
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = thread_count(), 3
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
         options.enable_mem_pattern = False  # it would keep a plan for each shape
-        options.add_session_config_entry("session.force_spinning_stop", "1")
         self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
 
     def run(self, windows: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
@@ -63,7 +62,7 @@ class OnnxEngine:
         ]  # the longest first, so that threads end together
         inputs = [[windows[index] for index in batch] for batch in batches]
         with ThreadPoolExecutor(thread_count()) as pool:
-            outputs = (pool.map if len(batches) > 1 else map)(self.run, inputs)
+            outputs = (pool.map if len(inputs) > 1 else map)(self.run, inputs)
             scores = dict(zip(chain(*batches), chain.from_iterable(map(self._scores, outputs)), strict=True))
         return [scores[index] for index in range(len(windows))]
 
