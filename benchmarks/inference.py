@@ -22,8 +22,8 @@ from .peers import Int8Tagger, StockPipeline, Tagger, train_stock
 from .texts import labelled, workloads
 
 PEER = Path("out/peer")
-BATCH_SIZES = (1, 2, 4, 8, 32)
-LEAST_SECONDS = 1.5
+BATCH_SIZES = (1, 4, 8, 16)
+LEAST_SECONDS = 1.0
 
 Reader = Callable[[Sequence[str]], Iterable[Document]]
 
@@ -38,14 +38,13 @@ def seconds(read: Reader, texts: Sequence[str]) -> float:
     return min(times)
 
 
-def at_its_best(tagger: Tagger, texts: Sequence[str]) -> Reader:
-    def time_with(batch_size: int) -> float:
-        tagger.batch_size = batch_size
-        return seconds(tagger.stream, texts)
+def batched(tagger: Tagger, batch_size: int, texts: Sequence[str]) -> Iterable[Document]:
+    tagger.batch_size = batch_size
+    return tagger.stream(texts)
 
-    tagger.batch_size = min(BATCH_SIZES, key=time_with)
-    print(f"{type(tagger).__name__} is fastest in batches of {tagger.batch_size}")
-    return tagger.stream
+
+def settings_of(tagger: Tagger) -> list[Reader]:
+    return [partial(batched, tagger, batch_size) for batch_size in BATCH_SIZES]
 
 
 def through(cause_effect: Any, texts: Sequence[str]) -> Iterable[Document]:
@@ -58,14 +57,20 @@ def train_peer() -> None:
         train_stock(BERT, load_references("cnc", "train", Options()), PEER, per_device_train_batch_size=16, **flags)
 
 
-def readers(trial: Sequence[str]) -> Iterable[tuple[str, Reader]]:
-    yield "bert-base tagger, int8", at_its_best(Int8Tagger(PEER), trial)
+def readers(trial: Sequence[str]) -> Iterable[tuple[str, list[Reader]]]:
+    """Each with its settings. The yardstick tries them all on every workload; slow readers keep the trial's best."""
+
+    def best_pipeline(folder: str | Path) -> list[Reader]:
+        return [min(settings_of(StockPipeline(folder)), key=lambda read: seconds(read, trial))]
+
+    yield "bert-base tagger, int8", settings_of(Int8Tagger(PEER))
     for name in "base", "small":
-        yield f"{name}, Python", cisan.load(name, "cpu").stream
-    yield "bert-base tagger, stock pipeline", at_its_best(StockPipeline(PEER), trial)
+        yield f"{name}, Python", [cisan.load(name, "cpu").stream]
+    yield "bert-base tagger, stock pipeline", best_pipeline(PEER)
     for name in "base", "small":
-        yield f"{name}, cause-effect", partial(through, pipeline("cause-effect", resolve(name), trust_remote_code=True))
-        yield f"{name}, token-classification", at_its_best(StockPipeline(resolve(name)), trial)
+        cause_effect = pipeline("cause-effect", resolve(name), trust_remote_code=True)
+        yield f"{name}, cause-effect", [partial(through, cause_effect)]
+        yield f"{name}, token-classification", best_pipeline(resolve(name))
 
 
 def main() -> None:
@@ -74,13 +79,13 @@ def main() -> None:
     loads, gold = {name: texts for name, texts in workloads().items() if texts}, labelled()
     rows: list[list[str]] = []
     yardstick: dict[str, float] = {}
-    for name, read in readers(loads["passages"][:24]):
+    for name, settings in readers(loads["passages"][:24]):
         cells = []
         for load, texts in loads.items():
-            speed = sum(len(text.split()) for text in texts) / seconds(read, texts)
+            speed = sum(len(text.split()) for text in texts) / min(seconds(read, texts) for read in settings)
             cells.append(f"{speed:,.0f} ({speed / yardstick.setdefault(load, speed):.2f}×)")
         for references in gold.values():
-            figures = score(list(read([reference.text for reference in references])), references)
+            figures = score(list(settings[-1]([reference.text for reference in references])), references)
             cells.append(f"{100 * figures['exact_pair_f1']:.1f}, {100 * figures['overlap_pair_f1']:.1f}")
         rows.append([name, *cells])
     header = ["Words a second", *loads, *(f"F1 on {name}" for name in gold)]
