@@ -47,6 +47,13 @@ def test_the_scout_and_int8_cost_little(base, corpora):
     assert fast["overlap_pair_f1"] > plain["overlap_pair_f1"] - 0.015
 
 
+def test_a_users_folder_named_small_is_not_the_scout(pair_model, tmp_path, monkeypatch):
+    (tmp_path / "small").symlink_to(pair_model)
+    monkeypatch.chdir(tmp_path)
+    assert cisan.load().scout.config.fills_windows
+    assert not cisan.load("small").config.fills_windows
+
+
 def test_a_warm_start_imports_neither_torch_nor_transformers(base):
     code = "import sys; from cisan.cli import main; main(['extract', '--text', 'Frost killed the seedlings.']);"
     code += "sys.exit(bool({'torch', 'transformers'} & set(sys.modules)))"

@@ -11,9 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cisan.model.errors import CisanError
-from cisan.runtime.builtin import SCOUTS
 from cisan.runtime.compiling import compile_engine
-from cisan.runtime.locating import SCOUT_FOLDER, SHIPPED_ENGINE, VOTE_FILE, Model, built_in_name, digest
+from cisan.runtime.loading import scout_of
+from cisan.runtime.locating import SCOUT_FOLDER, SHIPPED_ENGINE, VOTE_FILE, Model, digest
 
 from .cards import PACKAGES, CardOptions, Sisters, model_card
 from .export import checkpoints_of, export_hf, export_onnx
@@ -93,7 +93,7 @@ def _write_model(model: Model, folder: Path) -> None:
         except CisanError:
             logger.warning("this model has no faithful ONNX form, so it is published without an engine")
             shutil.rmtree(checkpoint / SHIPPED_ENGINE, ignore_errors=True)
-    if (scout := SCOUTS.get(built_in_name(model) or "")) and (folder / SHIPPED_ENGINE).exists():
+    if (folder / SHIPPED_ENGINE).exists() and (scout := scout_of(model, folder / SHIPPED_ENGINE)):
         export_onnx(scout, folder / SHIPPED_ENGINE / SCOUT_FOLDER)
     _write_endpoint(folder)
 

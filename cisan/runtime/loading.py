@@ -7,7 +7,7 @@ from pathlib import Path
 from cisan.model.errors import CisanError
 from cisan.model.extractor import Extractor
 
-from .builtin import SCOUTS
+from .builtin import BUILT_IN, SCOUTS, assembled
 from .locating import SCOUT_FOLDER, VOTE_FILE, Model, built_in_name, engine_folder, locate, read_vote
 from .onnx_engine import ENGINE_FILE, NoEngine, onnx_extractor
 from .opening import explained
@@ -56,7 +56,11 @@ def _with_torch(folder: Path, device: str | None) -> Extractor:
 
 
 def scout_of(model: Model, engine: Path) -> Model:
-    return engine / SCOUT_FOLDER if (engine / SCOUT_FOLDER).exists() else SCOUTS.get(built_in_name(model) or "")
+    if (engine / SCOUT_FOLDER).exists():
+        return engine / SCOUT_FOLDER
+    scout = SCOUTS.get(built_in_name(model) or "")
+    is_shadowed = scout in BUILT_IN and not built_in_name(scout)  # by a user's folder of that name
+    return assembled(str(scout)) if is_shadowed else scout
 
 
 def _has_gpu() -> bool:
