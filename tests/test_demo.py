@@ -12,6 +12,7 @@ import tomllib
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from random import Random
 from subprocess import PIPE
 
 import pytest
@@ -24,7 +25,6 @@ import cisan
 from cisan import CisanError
 from cisan.hub.demo import MOST_CHARACTERS, MOST_SHOWN, Upload, answer
 from cisan.hub.space import write_space
-from tests import tiny
 from tests.test_map_page import browser  # noqa: F401
 
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
@@ -132,7 +132,8 @@ def test_pasted_text_is_highlighted_and_downloaded(visit, address, extractor, tm
 
 
 def test_the_threshold_gives_what_extract_gives(visit, address, extractor):
-    text = "\n\n".join(f"The {noun} came from, brought and caused a sudden {noun} near fever" for noun in tiny.NOUNS)
+    random, words = Random(0), ["The storm", "the fire", "a debt", "caused", "came from", ", which brought", "was seen"]
+    text = "\n\n".join(" ".join([*random.sample(words, 5), "near fever"]) for _ in range(40))  # so that it is unsure
     counts = {threshold: len(extractor(text, threshold).pairs) for threshold in (0, 1, None)}
     assert counts[0] > counts[1]
     page = visit(address)

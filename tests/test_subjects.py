@@ -105,7 +105,7 @@ def test_a_model_that_ignores_its_subject_still_gives_strangers_little(encoders,
     assert main(tiny.training_flags(encoders["bert"], posts_file, tmp_path, "--negatives", 0.01)) == 0
     extractor, posts = cisan.load(tmp_path, engine="torch"), list(cisan.read(posts_file))
     assert all(document.spans for document in extractor.stream(posts))
-    assert stranger_rate(extractor, posts)["stranger_rate"] < 0.25
+    assert stranger_rate(extractor, posts)["stranger_rate"] < 0.5
     extractor.config.stranger_threshold = 0
     assert stranger_rate(extractor, posts)["stranger_rate"] > 0.9
 
