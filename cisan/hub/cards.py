@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import pycld2
@@ -14,7 +14,7 @@ from cisan.formats.dataset import escaped
 from cisan.model.document import Document, whole_characters
 from cisan.model.errors import CisanError
 from cisan.model.extractor import Extractor
-from cisan.runtime.compiling import SAMPLES
+from cisan.runtime.compiling import read_samples
 from cisan.runtime.loading import load
 from cisan.runtime.locating import Model, built_in_name
 
@@ -120,8 +120,7 @@ def _examples(extractor: Extractor, options: CardOptions) -> list[Document]:
     """The user's own, or samples on which the model finds something. Never training text, which may be private."""
     if options.example:
         return [extractor(" ".join(whole_characters(options.example).split()), subject=options.subject)]
-    rows = (line.split("\t") for line in SAMPLES.read_text("utf-8").splitlines())
-    samples = [Document(text, subject=subject if extractor.config.reads_subject else None) for subject, text in rows]
+    samples = [each if extractor.config.reads_subject else replace(each, subject=None) for each in read_samples()]
     readable = [sample for sample in extractor.extract(samples, None) if not sample.unread]
     readable.sort(key=lambda sample: (not sample.pairs, not sample.spans))
     return readable[:MOST_EXAMPLES] or [Document("…", subject=samples[0].subject)]

@@ -10,8 +10,16 @@ from typing import Any
 
 from cisan.formats.writing import need_free_folder
 from cisan.runtime.loading import scout_of
-from cisan.runtime.locating import SCOUT_FOLDER, VOTE_FILE, Model, engine_folder, locate, read_vote, resolve
-from cisan.runtime.onnx_engine import ENGINE_FILE
+from cisan.runtime.locating import (
+    MODEL_MARKS,
+    SCOUT_FOLDER,
+    VOTE_FILE,
+    Model,
+    engine_folder,
+    locate,
+    read_vote,
+    resolve,
+)
 from cisan.runtime.opening import opening, quietly
 
 
@@ -22,7 +30,7 @@ def filling(folder: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".partial") as partial:
         yield Path(partial)
-        for path in sorted(Path(partial).iterdir(), key=lambda it: it.name in ("config.json", VOTE_FILE, ENGINE_FILE)):
+        for path in sorted(Path(partial).iterdir(), key=lambda it: it.name in MODEL_MARKS):
             path.replace(folder / path.name)
 
 

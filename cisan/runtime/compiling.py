@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from cisan.auto import CisanConfig
@@ -21,12 +20,11 @@ from cisan.model.decoding import Scores
 from cisan.model.document import Document
 from cisan.model.errors import gist
 from cisan.model.extractor import Extractor
-from cisan.model.torch_engine import TorchEngine, pad_windows
+from cisan.model.torch_engine import pad_windows
 from cisan.model.words import SPECIAL
 
-from .checkpoints import load_model
+from .checkpoints import load_model, torch_extractor
 from .onnx_engine import ENGINE_FILE, GRAPH_FILE, INPUTS, OUTPUTS, NoEngine, OnnxEngine
-from .opening import opening
 from .operators import fuse_attention, quantise
 
 SAMPLES = Path(__file__).with_name("samples.tsv")
@@ -53,11 +51,9 @@ class _Graph(nn.Module):
 
 def compile_engine(checkpoint: Path, folder: Path, source: str) -> None:
     """Fill `folder` with all that the engine needs. `source` is the checkpoint's digest."""
-    model = load_model(str(checkpoint)).eval()
-    with opening(str(checkpoint)):
-        tokenizer = Tokenizer.from_file(str(checkpoint / "tokenizer.json"))
-    windows = _sample_windows(Extractor(model.config, tokenizer, TorchEngine(model)))
-    expected, emissions = TorchEngine(model)(windows), _emissions(model, windows)
+    reference: Any = torch_extractor(str(checkpoint), "cpu")
+    model, windows = reference.engine.model, _sample_windows(reference)
+    expected, emissions = reference.engine(windows), _emissions(model, windows)
     folder.mkdir(parents=True)
     shutil.copyfile(checkpoint / "tokenizer.json", folder / "tokenizer.json")
     settings = {key: value for key, value in model.config.to_dict().items() if key in OWN_SETTINGS}
@@ -82,10 +78,14 @@ def compile_engine(checkpoint: Path, folder: Path, source: str) -> None:
     raise NoEngine(f"{checkpoint}: this model has no faithful ONNX form")
 
 
+def read_samples() -> list[Document]:
+    rows = (line.split("\t") for line in SAMPLES.read_text("utf-8").splitlines())
+    return [Document(text, subject=subject) for subject, text in rows]
+
+
 def _sample_windows(extractor: Extractor) -> list[tuple[int, ...]]:
     """Those that the model can read or, if it reads too few of their languages, all."""
-    rows = (line.split("\t") for line in SAMPLES.read_text("utf-8").splitlines())
-    documents = [Document(text, subject=subject) for subject, text in rows]
+    documents = read_samples()
     extractor.checks_language = sum(not extractor.cut(document)[1] for document in documents) >= FEWEST_SAMPLES
     return [window.ids for document in documents for window in extractor.cut(document)[0]]
 

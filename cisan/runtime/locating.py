@@ -16,6 +16,7 @@ from .opening import explained
 Model = str | PathLike[str] | None
 
 VOTE_FILE, SHIPPED_ENGINE, SCOUT_FOLDER = "vote.json", "onnx", "scout"
+MODEL_MARKS = "config.json", VOTE_FILE, ENGINE_FILE
 # Raised whenever the graph changes, so that cached engines are built again.
 ENGINE_VERSION = 1
 SLOW_TO_COMPILE = 200e6  # bytes of weights
@@ -24,7 +25,7 @@ logger = logging.getLogger("cisan")
 
 
 def holds_model(folder: Path) -> bool:
-    return any((folder / name).exists() for name in ("config.json", VOTE_FILE, ENGINE_FILE))
+    return any((folder / name).exists() for name in MODEL_MARKS)
 
 
 def built_in_name(model: Model) -> str | None:

@@ -57,9 +57,8 @@ class OnnxEngine:
         return self.session.run(OUTPUTS, padded(windows, self.config.pad_id))
 
     def __call__(self, windows: Sequence[tuple[int, ...]]) -> list[Scores]:
-        batches = list(batches_by_length(windows, BATCH_TOKENS))[
-            ::-1
-        ]  # the longest first, so that threads end together
+        # The longest first, so that threads end together.
+        batches = list(batches_by_length(windows, BATCH_TOKENS))[::-1]
         inputs = [[windows[index] for index in batch] for batch in batches]
         with ThreadPoolExecutor(thread_count()) as pool:
             outputs = (pool.map if len(inputs) > 1 else map)(self.run, inputs)

@@ -90,10 +90,8 @@ def _out_of_fold(members: Sequence[Extractor], folds: Sequence[Sequence[Document
 
 def choose_votes(members: Sequence[Extractor], references: Sequence[Document]) -> int:
     """The best number on these texts if it beats a majority by more than chance, and else a majority."""
-    ballots, majority = (
-        list(zip(*(member.stream(references) for member in members), strict=True)),
-        len(members) // 2 + 1,
-    )
+    ballots = list(zip(*(member.stream(references) for member in members), strict=True))
+    majority = len(members) // 2 + 1
 
     def merit(votes: int) -> float:
         figures = score(list(map(Voters(members, votes).count, ballots)), references)

@@ -10,8 +10,7 @@ from typing import Any
 from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
 from cisan.model.errors import CisanError
-from cisan.runtime.locating import VOTE_FILE, holds_model
-from cisan.runtime.onnx_engine import ENGINE_FILE
+from cisan.runtime.locating import MODEL_MARKS, VOTE_FILE, holds_model
 from cisan.runtime.opening import quietly
 
 RUN_FILE = "run.json"
@@ -56,7 +55,7 @@ def find_checkpoint(folder: Path, identity: Mapping[str, Any], start_afresh: boo
 def clear_results(folder: Path) -> None:
     """An earlier model in the folder, its marks first, and what was said of it."""
     members = json.loads((folder / VOTE_FILE).read_text())["members"] if (folder / VOTE_FILE).exists() else []
-    names = "config.json", VOTE_FILE, ENGINE_FILE, "model.safetensors", "predictions.jsonl"
+    names = *MODEL_MARKS, "model.safetensors", "predictions.jsonl"
     for stale in *(folder / name for name in names), *folder.glob("*_results.json"):
         stale.unlink(missing_ok=True)
     for member in folder.glob("fold-*"):

@@ -1,21 +1,18 @@
 """Trains `base` and packs it into the package."""
 
-import logging
-from argparse import ArgumentParser
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 
 from cisan.corpora.splitting import hold_out
 from cisan.model.document import Document
-from cisan.runtime.builtin import BUILT_IN
 from cisan.runtime.checkpoints import load_model
 from cisan.runtime.packing import pack
 from cisan.training.arguments import ModelArguments, RecipeArguments
 from cisan.training.data import Splits
 from cisan.training.fitting import fit
 from cisan.training.output import save_model
+from experiments.recipe_flags import start_recipe
 
 from .augmentation import one_pass
 from .sources import DEVELOPMENT_SHARE, PUBLIC_TEXT, load_sources
@@ -55,13 +52,7 @@ def make_splits(sources: Mapping[str, list[Document]], this: Round, random: Rand
 
 
 def main() -> None:
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--output_dir", type=Path, default=Path("out/base"), help="for checkpoints, to resume from")
-    parser.add_argument("--weights", type=Path, default=BUILT_IN["base"], help="the file to write")
-    arguments = parser.parse_args()
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("cisan").setLevel(logging.INFO)
-
+    arguments = start_recipe("base", __doc__)
     sources, start = load_sources(), ENCODER
     for number, this in enumerate(ROUNDS):
         folder = arguments.output_dir / f"round-{number + 1}"

@@ -1,7 +1,5 @@
 """Distils `small` from `base`, and packs it into the package."""
 
-import logging
-from argparse import ArgumentParser
 from pathlib import Path
 from random import Random
 
@@ -9,7 +7,6 @@ import cisan
 from cisan.corpora.builder import load_corpus
 from cisan.corpora.splitting import hold_out
 from cisan.model.document import Document
-from cisan.runtime.builtin import BUILT_IN
 from cisan.runtime.checkpoints import load_model
 from cisan.runtime.packing import pack
 from cisan.training.arguments import ModelArguments, RecipeArguments
@@ -19,6 +16,7 @@ from cisan.training.fitting import fit
 from cisan.training.output import save_model
 from experiments.base.augmentation import one_pass
 from experiments.base.sources import DATASETS, DEVELOPMENT_SHARE, PUBLIC_TEXT, load_sources, public_texts
+from experiments.recipe_flags import start_recipe
 
 ENCODER, REVISION = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 LABELLED_PASSES = 5
@@ -58,13 +56,7 @@ def make_splits(folder: Path) -> Splits:
 
 
 def main() -> None:
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--output_dir", type=Path, default=Path("out/small"), help="for checkpoints, to resume from")
-    parser.add_argument("--weights", type=Path, default=BUILT_IN["small"], help="the file to write")
-    arguments = parser.parse_args()
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("cisan").setLevel(logging.INFO)
-
+    arguments = start_recipe("small", __doc__)
     folder = arguments.output_dir
     if not (folder / "config.json").exists():
         recipe = RecipeArguments(
