@@ -290,11 +290,9 @@ def train(words: Sequence[str]) -> int:
 
 def ngrams(words: Sequence[str]) -> int:
     from cisan.formats.terminal import one_line
-    from cisan.training.programs import CentroidArguments, DataArguments, NgramArguments, prepare_ngrams
+    from cisan.training.programs import CentroidArguments, DataArguments, prepare_ngrams
 
-    figures, centroids = prepare_ngrams(
-        *_parse_flags("cisan ngrams", words, CentroidArguments, DataArguments, NgramArguments)
-    )
+    figures, centroids = prepare_ngrams(*_parse_flags("cisan ngrams", words, CentroidArguments, DataArguments))
     for name, figure in (figures | {"n-gram size": centroids.vectors.shape[1]}).items():
         print(f"{name}: {figure:.4g}" if isinstance(figure, float) else f"{name}: {figure}")
     print("\ncluster  nearest n-grams")

@@ -115,6 +115,10 @@ def belongings(encoders, tmp_path_factory):
     for seed, name in enumerate(["report.txt", "reports/may.txt", "reports/june.md", "notes/call.txt"]):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text("\n\n".join(document.text for document in tiny.documents(6, seed)))
+    (folder / "causes.txt").write_text("heavy rain\na strike\n")
+    (folder / "effects.txt").write_text("a flood\nlong delays\n")
+    vocabulary = sorted({word.lower() for document in documents for word in re.findall(r"\w+|\S", document.text)})
+    (folder / "glove.txt").write_text("".join(f"{word} {at % 7} {at % 5} 1\n" for at, word in enumerate(vocabulary)))
     survey = Workbook()
     for row in [("id", "comment"), *enumerate(document.text for document in documents[:5])]:
         survey.active.append(row)

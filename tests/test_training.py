@@ -74,6 +74,7 @@ def test_any_dataset_by_name(tmp_path):
 def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(encoders, train_file, tmp_path, monkeypatch, capfd):
     def run(name, *more):
         flags = ["--max_train_samples", 64, "--num_train_epochs", 3, "--load_best_model_at_end", "false", *more]
+        flags += ["--per_device_train_batch_size", 16]
         return main(training_flags(encoders["modernbert"], train_file, tmp_path / name, *flags))
 
     def interrupted(trainer, *arguments, step=Trainer.training_step):
@@ -95,6 +96,7 @@ def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(encoders, train_
 
 def test_the_best_epoch_is_kept(encoders, plain_file, tmp_path):
     flags = ["--metric_for_best_model", "loss", "--greater_is_better", "true", "--max_train_samples", 32]
+    flags += ["--per_device_train_batch_size", 16, "--load_best_model_at_end"]
     assert main(training_flags(encoders["bert"], plain_file, tmp_path, *flags)) == 0
     torch.testing.assert_close(weights(tmp_path), weights(tmp_path / "checkpoint-2"))
 

@@ -28,6 +28,7 @@ class CisanConfig(PreTrainedConfig):
         encoder_config: The encoder's own configuration.
         window_sizes: One convolution for each; empty for none.
         num_filters: Filters for each window size.
+        dilations: Those of a stack of iterated dilated convolutions, after the others; empty for none.
         attention_heads, lstm_size, pair_size: The size of each block; 0 switches it off.
         use_crf: Learn transitions between tags. Illegal ones are shut either way.
         types_second: Score where spans lie and which label they have apart, so that all labels teach the edges.
@@ -73,6 +74,7 @@ class CisanConfig(PreTrainedConfig):
         stranger_threshold: float = 0.0,
         thins_hashtags: bool = False,
         fills_windows: bool = False,
+        dilations: list[int] | tuple[int, ...] = (),
         **kwargs: Any,
     ) -> None:
         check_format(format_version)
@@ -82,6 +84,7 @@ class CisanConfig(PreTrainedConfig):
         self.encoder_config: Any = deepcopy(encoder_config)
         self.window_sizes = list(window_sizes)
         self.num_filters = num_filters
+        self.dilations = list(dilations)
         self.attention_heads = attention_heads
         self.lstm_size = lstm_size
         self.use_crf = use_crf

@@ -28,8 +28,11 @@ class Convolutions(nn.ModuleList):
         return torch.cat(maps, dim=1).transpose(1, 2).relu()  # (batch, words, windows * filters)
 
     @torch.no_grad()
-    def infuse(self, centroids: Tensor) -> None:
-        """Write (clusters, n, size) centroids into the middle n positions of each window's first filters."""
+    def infuse(self, centroids: Tensor, scale: float = 1, bias: float = 0) -> None:
+        """Write (clusters, n, size) centroids into the middle n positions of each window's first filters.
+
+        Each is `scale` times as long as a fresh filter, and silent below the share `bias` of its centroid's response.
+        """
         clusters, n, _ = centroids.shape
         # Raw centroids share a large offset and are far longer than a fresh filter.
         centred = centroids - centroids.mean(0) if clusters > 1 else centroids
@@ -37,7 +40,30 @@ class Convolutions(nn.ModuleList):
         for convolution in self:
             weight = convolution.weight  # (filters, size, window)
             left = (weight.shape[-1] - n) // 2
-            weight[:clusters, :, left : left + n] = directions * weight.flatten(1).norm(dim=1).mean()
+            seeds = directions * scale * weight.flatten(1).norm(dim=1).mean()
+            weight[:clusters, :, left : left + n] = seeds
+            convolution.get_parameter("bias")[:clusters] -= bias * (seeds * centroids.transpose(1, 2)).sum((1, 2))
+
+
+class DilatedConvolutions(nn.Module):
+    """One stack of dilated convolutions, applied several times over. The outputs of all rounds are concatenated."""
+
+    ROUNDS = 4
+
+    def __init__(self, input_size: int, dilations: Sequence[int], num_filters: int) -> None:
+        super().__init__()
+        self.entry = nn.Conv1d(input_size, num_filters, 3, padding=1)
+        self.stack = nn.ModuleList(nn.Conv1d(num_filters, num_filters, 3, padding=it, dilation=it) for it in dilations)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        is_real = mask[:, None]
+        channels = self.entry(states.transpose(1, 2) * is_real) * is_real  # (batch, filters, words)
+        rounds = []
+        for _ in range(self.ROUNDS):
+            for convolution in self.stack:
+                channels = convolution(channels).relu() * is_real
+            rounds.append(channels)
+        return torch.cat(rounds, dim=1).transpose(1, 2)  # (batch, words, rounds * filters)
 
 
 class SelfAttention(nn.Module):

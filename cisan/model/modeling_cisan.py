@@ -13,7 +13,7 @@ from .configuration_cisan import CisanConfig
 from .crf import PointerHead, TagHead
 from .errors import CisanError
 from .lattice import FORBIDDEN
-from .layers import BiLSTM, Convolutions, SelfAttention, fast_products
+from .layers import BiLSTM, Convolutions, DilatedConvolutions, SelfAttention, fast_products
 from .pair_head import PairHead
 from .tagging import WordSpan, find_spans, span_table
 from .tags import IGNORED, TagScheme, tag_scheme
@@ -104,6 +104,9 @@ class CisanModel(CisanPreTrainedModel):
         if config.window_sizes:
             self.blocks["convolutions"] = Convolutions(size, config.window_sizes, config.num_filters)
             size = len(config.window_sizes) * config.num_filters
+        if config.dilations:
+            self.blocks["dilated"] = DilatedConvolutions(size, config.dilations, config.num_filters)
+            size = DilatedConvolutions.ROUNDS * config.num_filters
         if config.attention_heads:
             self.blocks["attention"] = SelfAttention(size, config.attention_heads)
             size *= 2

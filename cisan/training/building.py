@@ -4,8 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import torch
-from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel
+from transformers import AutoConfig, PreTrainedConfig, PreTrainedModel
 
 from cisan.auto import CisanConfig, CisanForTokenClassification
 from cisan.model.document import Document, role
@@ -14,32 +13,24 @@ from cisan.model.modeling_cisan import window_sizes
 from cisan.model.subjects import need_subject
 from cisan.model.tags import bio_tags
 from cisan.runtime.checkpoints import load_model
-from cisan.runtime.locating import resolve
-from cisan.runtime.opening import opening
 
-from .arguments import ModelArguments
-from .centroids import Centroids, NgramArguments, fingerprint, make_centroids
-from .encoders import check_legible, default_encoder, load_tokenizer, readable_languages
+from .arguments import INFUSING, ModelArguments
+from .centroids import Centroids, fingerprint, make_centroids
+from .encoders import load_encoder, load_tokenizer, readable_languages
 from .features import fit_windows, may_thin_hashtags
 from .ngrams import choose_ngram_size
 from .presets import PRESETS, default_preset, has_subjects
+from .start import check_start, locate_start, title_of_start
 
 LONGEST_WINDOW = 512
 
 logger = logging.getLogger("cisan")
 
 
-def load_encoder(name: str) -> PreTrainedModel:
-    with opening(name):
-        encoder = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
-    if isinstance(encoder.config, CisanConfig):
-        raise CisanError(f"{name} is a trained cisan model; name a plain encoder")
-    return encoder
-
-
 class Plan(NamedTuple):
     """All that the data decides, before any weight is loaded."""
 
+    title: str
     name: str
     start: PreTrainedConfig
     tokenizer: Any
@@ -55,15 +46,20 @@ def plan(documents: Sequence[Document], arguments: ModelArguments) -> Plan:
     preset = arguments.preset or default_preset(documents)
     blocks, reads_subject = PRESETS[preset].settings, has_subjects(documents)
     if blocks.get("pair_size") and (reads_subject or not any(document.pairs for document in documents)):
-        raise CisanError(f"the preset {preset} needs data that links causes to effects; use --preset cisan")
+        raise CisanError(f"the preset {preset} needs data that links causes to effects; use --preset tags")
+    if not PRESETS[preset].is_infused and (unused := arguments.given(*INFUSING)):
+        raise CisanError(f"the preset {preset} has no infused filters; leave out {unused}")
+    if blocks.get("window_sizes") == [] and arguments.ngram_size:
+        raise CisanError(f"the preset {preset} has no windows for n to size; leave out --ngram_size")
     asks = blocks.get("decoding") == "pointers"
     if asks and not reads_subject:
         raise CisanError(f'the preset {preset} asks about a subject; give records with a "subject" and no links')
     for document in documents if reads_subject else ():
         need_subject(document)
-    name = resolve(arguments.model_name_or_path or default_encoder(documents, PRESETS[preset].english_encoder))
+    title = title_of_start(documents, arguments)
+    name = locate_start(title, arguments)
     tokenizer = load_tokenizer(name)
-    check_legible(documents, tokenizer, arguments.model_name_or_path or name)
+    check_start(documents, tokenizer, title, arguments)
     start = AutoConfig.from_pretrained(name, trust_remote_code=False)
     spelling = {role(span.label): span.label for document in reversed(documents) for span in document.spans}
     labels = [spelling[label] for label in sorted(spelling)]
@@ -81,26 +77,32 @@ def plan(documents: Sequence[Document], arguments: ModelArguments) -> Plan:
         "fills_windows": reads_subject or getattr(start, "fills_windows", False),
         **_window_settings(documents, tokenizer, getattr(start, "encoder_config", start), arguments.max_seq_length),
     }
-    return Plan(name, start, tokenizer, preset, settings)
+    return Plan(title, name, start, tokenizer, preset, settings)
 
 
 def build_model(
     documents: Sequence[Document], arguments: ModelArguments, is_first_process: bool = True
 ) -> tuple[CisanForTokenClassification, Any]:
     """The model and its tokenizer. Other processes make no centroids, as they are sent the first one's weights."""
-    name, start, tokenizer, preset, settings = plan(documents, arguments)
-    logger.info(f"training on {len(documents)} texts from {arguments.model_name_or_path or name}, preset {preset}")
+    title, name, start, tokenizer, preset, settings = plan(documents, arguments)
+    logger.info(f"training on {len(documents)} texts from {title}, preset {preset}")
+    overrides = {} if arguments.dropout is None else {"dropout": arguments.dropout}
     if isinstance(start, CisanConfig):
-        return _continue(name, start, preset, settings, arguments), tokenizer
+        return _continue(name, start, preset, settings | overrides, arguments), tokenizer
 
     encoder, vectors = load_encoder(name), None
-    settings = {**settings, **PRESETS[preset].settings}
+    settings = {**settings, **PRESETS[preset].settings, **overrides}
     if PRESETS[preset].is_infused and (is_first_process or arguments.centroids):
-        vectors = _centroids(documents, encoder, tokenizer, arguments.centroids).vectors
+        vectors = _centroids(documents, encoder, tokenizer, arguments).vectors
         settings |= {"window_sizes": window_sizes(vectors.shape[1]), "num_filters": _filters_for(len(vectors))}
     elif "window_sizes" not in settings:
-        settings["window_sizes"] = window_sizes(choose_ngram_size(documents))
-    return CisanForTokenClassification.from_encoder(encoder, vectors, **settings), tokenizer
+        settings["window_sizes"] = window_sizes(arguments.ngram_size or choose_ngram_size(documents))
+    model = CisanForTokenClassification.from_encoder(encoder, **settings)
+    if vectors is not None:
+        scale = arguments.infusion_scale or PRESETS[preset].infusion_scale
+        convolutions: Any = model.cisan.blocks["convolutions"]
+        convolutions.infuse(vectors, scale, arguments.infusion_bias)
+    return model, tokenizer
 
 
 def _filters_for(clusters: int) -> int:
@@ -119,14 +121,16 @@ def _window_settings(
     return settings | ({"window_length": min(asked, limit)} if asked else {})
 
 
-def _centroids(documents: Sequence[Document], encoder: PreTrainedModel, tokenizer: Any, path: str | None) -> Centroids:
-    if path is None:
-        return make_centroids(documents, encoder, tokenizer, NgramArguments())
+def _centroids(
+    documents: Sequence[Document], encoder: PreTrainedModel, tokenizer: Any, arguments: ModelArguments
+) -> Centroids:
+    if (path := arguments.centroids) is None:
+        return make_centroids(documents, encoder, tokenizer, arguments)
     centroids = Centroids.load(path)
     if centroids.fingerprint != fingerprint(encoder):
         raise CisanError(
             f"{path}: these centroids come from another encoder, {centroids.encoder}; "
-            f"make them with {encoder.name_or_path}, or leave out --centroids"
+            "make them with this run's encoder and preset, or leave out --centroids"
         )
     return centroids
 
@@ -135,8 +139,9 @@ def _continue(
     name: str, start: CisanConfig, preset: str, settings: dict[str, Any], arguments: ModelArguments
 ) -> CisanForTokenClassification:
     """The blocks stay as they are. Only the heads follow the new data."""
-    if arguments.centroids or preset not in ("pairs", "cisan", "reasons"):
-        raise CisanError(f"{arguments.model_name_or_path} has its blocks already; leave out --preset and --centroids")
+    unused = arguments.given("ngram_size", *INFUSING)
+    if unused or preset not in ("pairs", "tags", "cisan", "reasons"):
+        raise CisanError(f"{arguments.model_name_or_path} has its blocks already; leave out {unused or '--preset'}")
     pair_size = PRESETS[preset].settings.get("pair_size", 0)
     heads = {"use_crf": start.use_crf, "types_second": False, "decoding": "path", "threshold": None, "absence_mark": ""}
     settings |= {key: PRESETS[preset].settings.get(key, default) for key, default in heads.items()}

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from transformers import AutoConfig, AutoTokenizer
+import torch
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
-import cisan.auto  # noqa: F401
+from cisan.auto import CisanConfig
 from cisan.model.document import Document
 from cisan.model.errors import CisanError
 from cisan.model.language import is_illegible, languages
@@ -35,6 +36,14 @@ def default_encoder(documents: Sequence[Document], for_english: str | None = Non
     if for_english and found == ["English"]:
         return for_english
     return DEFAULT_ENCODERS.get(found[0], MULTILINGUAL_ENCODER) if len(found) == 1 else MULTILINGUAL_ENCODER
+
+
+def load_encoder(name: str) -> PreTrainedModel:
+    with opening(name):
+        encoder = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
+    if isinstance(encoder.config, CisanConfig):
+        raise CisanError(f"{name} is a trained cisan model; name a plain encoder")
+    return encoder
 
 
 def load_tokenizer(name: str) -> Any:

@@ -7,7 +7,6 @@ import platform
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from math import ceil
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -23,7 +22,7 @@ from cisan.model.extractor import Extractor
 from cisan.model.subjects import need_subject
 from cisan.model.torch_engine import TorchEngine
 
-from .arguments import ModelArguments, RecipeArguments
+from .arguments import PAPER_MODEL, ModelArguments, RecipeArguments
 from .building import build_model
 from .calibration import calibrate
 from .data import Splits
@@ -32,13 +31,9 @@ from .metric import CauseEffectF1
 from .negatives import stranger_threshold, strangers
 from .output import find_checkpoint, fingerprint_of
 from .presets import PRESETS, default_preset
+from .schedule import keeps_best_epoch, with_schedule
 from .scores import deciding_scores
 
-RECIPE = {"head_learning_rate": 1e-3, "per_device_train_batch_size": 16, "weight_decay": 0.01}
-ENOUGH_STEPS = 700
-FEWEST_EPOCHS, MOST_EPOCHS = 6, 20
-LORA_RATE, SMALL_ENCODER_RATE, ENCODER_RATE = 6e-4, 1.5e-4, 5e-5
-SMALL_HIDDEN_SIZE = 512
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 logger = logging.getLogger("cisan")
@@ -49,6 +44,7 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
     if not splits.train or not splits.validation:
         raise CisanError("training needs at least two different texts; give --train_file or --dataset_name")
     _keep_freed_memory()
+    options = options.with_defaults(PAPER_MODEL if arguments.paper_settings else {})
     set_seed(arguments.seed)
     model, tokenizer = build_model(splits.train, options, arguments.process_index == 0)
     backend, config = tokenizer.backend_tokenizer, model.config
@@ -59,13 +55,12 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
             f"{len(train.unreachable)} of {train.gold} training {'pairs' if config.pair_size else 'spans'} are beyond "
             "this model: they overlap, end inside a word, or outrun a window or paragraph; cisan check lists them"
         )
-    arguments = arguments.with_defaults(RECIPE | dict(PRESETS[options.preset or default_preset(splits.train)].recipe))
-    _choose_schedule(arguments, options, len(train.examples), config.encoder_config.hidden_size)
     for document in splits.validation if config.reads_subject else ():
         need_subject(document)
-    if not any(document.spans for document in splits.validation):
-        logger.warning("the development split has no labels, so the last epoch is kept; give a --validation_file")
-        arguments.load_best_model_at_end = False
+    arguments = arguments.with_defaults(PRESETS[options.preset or default_preset(splits.train)].recipe)
+    is_warm = bool(model.name_or_path)  # only a loaded model has one
+    arguments = with_schedule(arguments, options, len(train.examples), config.encoder_config.hidden_size, is_warm)
+    arguments.load_best_model_at_end = keeps_best_epoch(arguments, splits.validation)
 
     identity = {"data": fingerprint_of(train.examples), **asdict(replace(options, votes=None)), **arguments.identity()}
     with arguments.main_process_first(local=False):
@@ -77,6 +72,8 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
             raise CisanError(f"{checkpoint}: this is no checkpoint; name a checkpoint-N folder, or leave the flag out")
         logger.info(f"resuming from {checkpoint}")
 
+    if not getattr(config.encoder_config, "num_hidden_layers", True):  # or static vectors would learn positions
+        model.cisan.encoder.requires_grad_(False)
     model.get_input_embeddings().requires_grad_(not options.freeze_embeddings)
     with _adapters(model, options.lora_rank):
         trainer = Trainer(
@@ -90,6 +87,7 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
             optimizers=(_optimizer(model.to(arguments.device), arguments), None),
         )
         trainer.train(resume_from_checkpoint=checkpoint, ignore_keys_for_eval=["logits"])
+        trainer.save_state()
         trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)  # what follows runs as users will run it
     extractor = Extractor(config, backend, TorchEngine(model))
     if negatives:
@@ -107,15 +105,6 @@ def _keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option in M_MMAP_THRESHOLD, M_TRIM_THRESHOLD:
             ctypes.CDLL(None).mallopt(option, 2_000_000_000)
-
-
-def _choose_schedule(arguments: RecipeArguments, options: ModelArguments, windows: int, hidden_size: int) -> None:
-    if arguments.num_train_epochs is None:
-        steps = ceil(windows / (arguments.train_batch_size * arguments.gradient_accumulation_steps))
-        arguments.num_train_epochs = min(max(round(ENOUGH_STEPS / steps), FEWEST_EPOCHS), MOST_EPOCHS)
-    if arguments.learning_rate is None:
-        whole_rate = SMALL_ENCODER_RATE if hidden_size <= SMALL_HIDDEN_SIZE else ENCODER_RATE
-        arguments.learning_rate = LORA_RATE if options.lora_rank else whole_rate
 
 
 @contextmanager
@@ -137,6 +126,8 @@ def _optimizer(model: CisanForTokenClassification, arguments: RecipeArguments) -
         rate = arguments.learning_rate if name.startswith("cisan.encoder.") else arguments.head_learning_rate
         if name.startswith("tag_head.crf.") and arguments.crf_rate_multiplier and arguments.learning_rate:
             rate = arguments.learning_rate * arguments.crf_rate_multiplier
+        if name.startswith("cisan.blocks.convolutions.") and arguments.filter_learning_rate is not None:
+            rate = arguments.filter_learning_rate
         if weight.requires_grad:
             groups.setdefault((rate, arguments.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
     optimizer_class, settings = Trainer.get_optimizer_cls_and_kwargs(arguments, model)

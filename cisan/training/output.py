@@ -30,15 +30,15 @@ def checkpoints_in(folder: Path) -> list[Path]:
 
 
 def claim(folder: Path, identity: Mapping[str, Any], is_used: bool) -> None:
-    """Mark the folder as this run's. Work that is in it must be this very run's."""
-    record, description = folder / RUN_FILE, json.dumps(identity, indent=2, sort_keys=True)
-    if is_used and not (record.exists() and record.read_text() == description):
+    """Mark the folder as this run's. Work that is in it must have the same value for each setting that it names."""
+    record = folder / RUN_FILE
+    if is_used and not (record.exists() and json.loads(record.read_text()).items() <= identity.items()):
         raise CisanError(
             f"{folder} holds checkpoints of a run with other data or settings; "
             "repeat that command to resume it, choose another --output_dir, or add --overwrite_output_dir"
         )
     folder.mkdir(parents=True, exist_ok=True)
-    record.write_text(description)
+    record.write_text(json.dumps(identity, indent=2, sort_keys=True))
 
 
 def find_checkpoint(folder: Path, identity: Mapping[str, Any], start_afresh: bool) -> str | None:

@@ -15,19 +15,36 @@ class Preset:
     is_infused: bool = False
     recipe: Mapping[str, Any] = field(default_factory=dict)  # defaults for flags
     english_encoder: str | None = None
+    is_static: bool = False  # word vectors stand in for the encoder
+    infusion_scale: float = 1.0
 
 
 NO_BLOCKS = {"window_sizes": [], "attention_heads": 0, "lstm_size": 0}
 LINEAR = NO_BLOCKS | {"use_crf": False}
-BERT = "google-bert/bert-base-uncased"
+BERT, MINILM = "google-bert/bert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
+STRONG_SEEDS = 3.0  # the best of the variants in docs/paper.md
 CONTEST_RECIPE = {"learning_rate": 2e-5, "head_learning_rate": 2e-5, "per_device_train_batch_size": 12}
+
+
+def _static(settings: Mapping[str, Any], is_infused: bool = False) -> Preset:
+    """With no encoder to lean on, these need more dropout and more epochs."""
+    recipe = {"num_train_epochs": 30, "learning_rate": 1e-3}
+    return Preset({"dropout": 0.3, **settings}, is_infused, recipe, MINILM, is_static=True)
+
 
 PRESETS = {
     "pairs": Preset({"pair_size": 128, "lstm_size": 0}, is_infused=True),
     "plain-pairs": Preset(LINEAR | {"pair_size": 128, "fills_windows": True}),
+    "tags": Preset({}, is_infused=True, infusion_scale=STRONG_SEEDS),
     "cisan": Preset({}, is_infused=True),
     "csnn": Preset({}),
+    "cisan-no-attention": Preset({"attention_heads": 0}, is_infused=True),
     "linear": Preset(LINEAR),
+    "cisan-static": _static({}, is_infused=True),
+    "csnn-static": _static({}),
+    "cnn-bilstm-crf": _static({"attention_heads": 0}),
+    "bilstm-crf": _static({"window_sizes": [], "attention_heads": 0}),
+    "idcnn-crf": _static(NO_BLOCKS | {"dilations": [1, 1, 2]}),
     "reasons": Preset(
         LINEAR | {"types_second": True, "decoding": "marginals", "threshold": 0.25, "absence_mark": "not"},
         recipe={"per_device_train_batch_size": 8, "num_train_epochs": 5},
@@ -61,4 +78,4 @@ def has_subjects(documents: Sequence[Document]) -> bool:
 
 
 def default_preset(documents: Sequence[Document]) -> str:
-    return "pairs" if has_links(documents) else "reasons" if has_subjects(documents) else "cisan"
+    return "pairs" if has_links(documents) else "reasons" if has_subjects(documents) else "tags"

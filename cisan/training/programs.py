@@ -13,19 +13,18 @@ from cisan.hub.publishing import Publication
 from cisan.model.errors import CisanError
 from cisan.runtime.loading import load
 
-from .arguments import ModelArguments, RecipeArguments
-from .building import load_encoder
-from .centroids import Centroids, NgramArguments, make_centroids
+from .arguments import EncoderArguments, ModelArguments, RecipeArguments
+from .centroids import Centroids, make_centroids
 from .data import DataArguments, Splits, flag, load_splits
 from .distilling import with_lessons
-from .encoders import check_legible, default_encoder, load_tokenizer
+from .encoders import load_encoder, load_tokenizer
 from .evaluation import measure
 from .fitting import fit
 from .folds import train_folds
 from .negatives import stranger_rate
 from .ngrams import statistics
 from .output import refuse_to_overwrite, save_model
-from .presets import PRESETS, default_preset
+from .start import check_start, locate_start, title_of_start, with_warm_start
 
 logger = logging.getLogger("cisan")
 
@@ -43,6 +42,7 @@ def run_ner(options: ModelArguments, data: DataArguments, arguments: RecipeArgum
     origin = None
     if arguments.do_train:
         splits = with_lessons(splits, data, str(arguments.device))
+        options = with_warm_start(splits.train, options)
         origin = _origin(splits, options, data)  # now, since training may replace the very model that it starts from
     if arguments.do_train and options.folds > 1:
         results["folds"] = train_folds(splits, options, arguments)
@@ -99,8 +99,7 @@ def _public_name(data: DataArguments, file: str | None) -> str:
 
 
 def _origin(splits: Splits, options: ModelArguments, data: DataArguments) -> Origin:
-    preset = PRESETS[options.preset or default_preset(splits.train)]
-    start = origin_of(options.model_name_or_path or default_encoder(splits.train, preset.english_encoder))
+    start = Origin() if options.word_vectors else origin_of(title_of_start(splits.train, options))
     origin = Origin(start.base_model, datasets=(_public_name(data, data.train_file),)).with_credit_for(start)
     if data.teacher:
         origin = origin.with_credit_for(origin_of(data.teacher))
@@ -126,23 +125,22 @@ def _note_results(
 
 
 @dataclass
-class CentroidArguments:
-    model_name_or_path: str | None = flag(None, "The encoder that will be trained. Default: by the data's language.")
+class CentroidArguments(EncoderArguments):
     output: str = flag("centroids.safetensors", "The file to write.")
 
 
-def prepare_ngrams(
-    options: CentroidArguments, data: DataArguments, arguments: NgramArguments
-) -> tuple[dict[str, float], Centroids]:
-    """Write the centroids of the training split, without the part that `run_ner` holds out for development."""
+def prepare_ngrams(options: CentroidArguments, data: DataArguments) -> tuple[dict[str, float], Centroids]:
+    """Write the centroids of the user's phrases and of the training split, less what `run_ner` holds out of it."""
     if Path(options.output).suffix != ".safetensors":
         raise CisanError(f"{options.output}: centroids are written as safetensors; end --output in .safetensors")
-    documents = load_splits(data).train
-    if not any(document.spans for document in documents):
-        raise CisanError("there are no labelled training texts; give --train_file or --dataset_name")
-    name = options.model_name_or_path or default_encoder(documents)
+    phrases = options.phrases()
+    documents = [] if phrases and not (data.train_file or data.dataset_name) else load_splits(data).train
+    if not (texts := documents or phrases):
+        raise CisanError("there are no labelled training texts; give --train_file, --dataset_name or --cause_phrases")
+    title = title_of_start(texts, options)
+    name = locate_start(title, options)
     tokenizer = load_tokenizer(name)
-    check_legible(documents, tokenizer, name)
-    centroids = make_centroids(documents, load_encoder(name), tokenizer, arguments)
-    centroids.save(Path(options.output))
-    return statistics(documents), centroids
+    check_start(texts, tokenizer, title, options)
+    centroids = make_centroids(documents, load_encoder(name), tokenizer, options)
+    replace(centroids, encoder=title).save(Path(options.output))
+    return statistics(texts), centroids

@@ -1,0 +1,1 @@
+"""The CISAN paper's experiments: python -m experiments.paper"""

@@ -1,0 +1,53 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+import cisan
+from cisan.cli import main
+from cisan.formats.markup import from_markup
+from cisan.training.arguments import ModelArguments, RecipeArguments
+from cisan.training.schedule import keeps_best_epoch, with_schedule
+from cisan.training.start import with_warm_start
+from tests import tiny
+
+ENGLISH = [from_markup("<c>The heavy rain</c> caused <e>a flood in the old town</e> that evening.")] * 20
+RELABELLED = [replace(each, pairs=(), spans=(replace(each.spans[0], label="hazard"),)) for each in ENGLISH]
+
+
+@pytest.mark.parametrize(
+    ("documents", "flags", "start"),
+    [
+        (ENGLISH, {}, "base"),
+        (ENGLISH * 20, {}, None),
+        (RELABELLED, {}, None),
+        ([from_markup("<c>暴雨</c>导致<e>矿井被淹</e>，产量因此下降。")] * 20, {}, None),
+        (ENGLISH, {"preset": "pairs"}, None),
+        (ENGLISH, {"cause_phrases": "causes.txt"}, None),
+        (ENGLISH, {"model_name_or_path": "mine"}, "mine"),
+    ],
+)
+def test_only_a_few_english_causes_start_from_base(documents, flags, start):
+    assert with_warm_start(documents, ModelArguments(**flags)).model_name_or_path == start
+
+
+def test_the_default_start_is_trained_and_credited(pair_model, tmp_path, monkeypatch):
+    monkeypatch.setattr("cisan.training.start.DEFAULT_MODEL", str(pair_model))
+    cisan.write(tiny.documents(20, seed=5), data := tmp_path / "few.jsonl")
+    assert main(["train", "--train_file", str(data), "--output_dir", str(tmp_path / "out"), "--use_cpu"]) == 0
+    assert json.loads((tmp_path / "out/run.json").read_text())["num_train_epochs"] == 10
+    assert tiny.said(cisan.load(tmp_path / "out", engine="torch")("The fire caused the debt.")) != []
+
+
+@pytest.mark.parametrize(("windows", "batch"), [(3, 2), (57, 4), (230, 16), (9000, 16)])
+def test_little_data_gets_small_batches(tmp_path, windows, batch):
+    def chosen(**flags):
+        return with_schedule(RecipeArguments(output_dir=tmp_path, **flags), ModelArguments(), windows, 768, False)
+
+    assert (chosen().train_batch_size, chosen(per_device_train_batch_size=5).train_batch_size) == (batch, 5)
+
+
+def test_a_few_development_texts_choose_the_epoch_only_when_asked(tmp_path):
+    default, asked = (RecipeArguments(output_dir=tmp_path, load_best_model_at_end=it) for it in (None, True))
+    assert not keeps_best_epoch(default, ENGLISH)
+    assert keeps_best_epoch(asked, ENGLISH) and keeps_best_epoch(default, ENGLISH * 2)
