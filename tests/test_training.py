@@ -10,13 +10,14 @@ import datasets
 import pytest
 import torch
 from safetensors.torch import load_file
-from transformers import AutoTokenizer, Trainer
+from transformers import AutoTokenizer, HfArgumentParser, Trainer, TrainingArguments
 
 import cisan
 from cisan import CisanConfig, Document
 from cisan.cli import main
 from cisan.formats.markup import from_markup
 from cisan.model.tags import bio_tags
+from cisan.training.arguments import RecipeArguments
 from cisan.training.data import DataArguments, load_splits
 from cisan.training.encoders import default_encoder
 from cisan.training.features import featurise
@@ -99,6 +100,13 @@ def test_the_best_epoch_is_kept(encoders, plain_file, tmp_path):
     flags += ["--per_device_train_batch_size", 16, "--load_best_model_at_end"]
     assert main(training_flags(encoders["bert"], plain_file, tmp_path, *flags)) == 0
     torch.testing.assert_close(weights(tmp_path), weights(tmp_path / "checkpoint-2"))
+
+
+def test_every_stock_switch_needs_no_value():
+    def switches(arguments):
+        return {action.dest for action in HfArgumentParser(arguments)._actions if action.const is True}
+
+    assert {"bf16", "load_best_model_at_end"} <= switches(TrainingArguments) <= switches(RecipeArguments)
 
 
 def test_a_finished_model_is_replaced_only_when_asked(encoders, plain_file, tmp_path, refusal):

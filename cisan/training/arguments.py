@@ -24,6 +24,7 @@ PAPER_RECIPE = {
     "weight_decay": 0.0,
     "lr_scheduler_type": "constant",
 }
+SWITCH = {"nargs": "?", "const": True}  # or a switch whose default is None would need a value
 # Flags that only seeded filters have a use for.
 CLUSTERING = ("num_clusters", "share", "smoothing", "in_context", "cause_phrases", "effect_phrases")
 INFUSING = ("centroids", "infusion_scale", "infusion_bias", *CLUSTERING)
@@ -101,7 +102,7 @@ class RecipeArguments(TrainingArguments, Flags):
     use_cpu: bool = flag(False, "Leave a GPU unused.")
     learning_rate: float | None = flag(None, "The encoder's. Default: by its size.")
     num_train_epochs: float | None = flag(None, "Default: 6, and up to 20 for little data.")
-    bf16: bool | None = flag(None, "Default: where the hardware has it.")
+    bf16: bool | None = flag(None, "Default: where the hardware has it.", **SWITCH)
     per_device_train_batch_size: int | None = flag(None, "Windows in a step. Default: 16, and fewer for little data.")
     per_device_eval_batch_size: int = flag(8, "Windows in a step of evaluation.")
     lr_scheduler_type: str | None = flag(None, "Default: linear.")
@@ -113,7 +114,7 @@ class RecipeArguments(TrainingArguments, Flags):
     save_strategy: str | None = flag(None, "When to save a checkpoint. Default: as scored.")
     save_steps: float | None = flag(None, "Steps between checkpoints. Default: --eval_steps, or 500.")
     save_total_limit: int | None = flag(1, "Checkpoints to keep, beside the best.")
-    load_best_model_at_end: bool | None = flag(None, "Default: with 30 development texts or more.")
+    load_best_model_at_end: bool | None = flag(None, "Default: with 30 development texts or more.", **SWITCH)
     metric_for_best_model: str | None = flag("f1", "Default: a mean of the F1 scores that suit the model.")
     logging_strategy: str = flag("epoch", "When to log the loss: no, steps or epoch.")
     disable_tqdm: bool | None = flag(False, "Hide the progress bar.")

@@ -21,8 +21,8 @@ from cisan.model.errors import CisanError
 DEVELOPMENT_SHARE = 0.1
 
 
-def flag(default: Any, help: str) -> Any:
-    return field(default=default, metadata={"help": help})
+def flag(default: Any, help: str, **options: Any) -> Any:
+    return field(default=default, metadata={"help": help, **options})
 
 
 @dataclass
