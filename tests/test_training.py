@@ -203,6 +203,7 @@ def test_two_processes_train_one_model_with_centroids_made_once(encoders, plain_
     # Without MPI, --multi_gpu is accelerate's only way to start several processes, on a CPU too.
     launch = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port} run_ner.py"
     flags = tiny.training_flags(encoders["bert"], plain_file, tmp_path, "--per_device_train_batch_size", 8)[1:]
+    flags += ["--num_clusters", "120", "--ngram_size", "3"]  # each process must size the filters alike
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
     run = subprocess.run([sys.executable, *launch.split(), *flags], capture_output=True, text=True, env=environment)
     assert run.returncode == 0, run.stderr[-3000:]

@@ -94,9 +94,11 @@ def build_model(
     settings = {**settings, **PRESETS[preset].settings, **overrides}
     if PRESETS[preset].is_infused and (is_first_process or arguments.centroids):
         vectors = _centroids(documents, encoder, tokenizer, arguments).vectors
-        settings |= {"window_sizes": window_sizes(vectors.shape[1]), "num_filters": _filters_for(len(vectors))}
-    elif "window_sizes" not in settings:
-        settings["window_sizes"] = window_sizes(arguments.ngram_size or choose_ngram_size(documents))
+    if "window_sizes" not in settings:
+        clusters, size = arguments.num_clusters, arguments.ngram_size or choose_ngram_size(documents)
+        if arguments.centroids and vectors is not None:
+            clusters, size, _ = vectors.shape
+        settings |= {"window_sizes": window_sizes(size), "num_filters": _filters_for(clusters)}
     model = CisanForTokenClassification.from_encoder(encoder, **settings)
     if vectors is not None:
         scale = arguments.infusion_scale or PRESETS[preset].infusion_scale
