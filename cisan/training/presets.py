@@ -22,7 +22,7 @@ class Preset:
 NO_BLOCKS = {"window_sizes": [], "attention_heads": 0, "lstm_size": 0}
 LINEAR = NO_BLOCKS | {"use_crf": False}
 BERT, MINILM = "google-bert/bert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
-STRONG_SEEDS = 3.0  # the best of the variants in docs/paper.md
+STRONG_SEEDS = 3.0  # the best variant in docs/paper.md, though not for the pair head
 CONTEST_RECIPE = {"learning_rate": 2e-5, "head_learning_rate": 2e-5, "per_device_train_batch_size": 12}
 
 
