@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import cisan
 from cisan.cli import main
 from cisan.formats.markup import from_markup
+from cisan.model.pair_head import CELL_PRIOR, LOWEST_LOGIT
 from cisan.training.arguments import ModelArguments, RecipeArguments
 from cisan.training.schedule import keeps_best_epoch, with_schedule
 from cisan.training.start import with_warm_start
@@ -37,6 +39,23 @@ def test_the_default_start_is_trained_and_credited(pair_model, tmp_path, monkeyp
     assert main(["train", "--train_file", str(data), "--output_dir", str(tmp_path / "out"), "--use_cpu"]) == 0
     assert json.loads((tmp_path / "out/run.json").read_text())["num_train_epochs"] == 10
     assert tiny.said(cisan.load(tmp_path / "out", engine="torch")("The fire caused the debt.")) != []
+
+
+@pytest.mark.parametrize(("logit", "lifted"), [(0, 0), (-6, 2), (-10, 6), (-30, 6)])
+def test_training_lifts_a_head_that_offers_too_few_candidates(pair_model, tmp_path, logit, lifted):
+    start, out, data = shutil.copytree(pair_model, tmp_path / "start"), tmp_path / "out", tmp_path / "few.jsonl"
+    model = cisan.CisanForTokenClassification.from_pretrained(start)
+    for weight in model.pair_head.starts.parameters():
+        weight.data.zero_()
+    model.pair_head.lift(logit - CELL_PRIOR)  # every cell now has that logit
+    model.save_pretrained(start)
+    cisan.write(texts := tiny.documents(20, seed=5, templates=tiny.PLAIN), data)
+    frozen = "--learning_rate", "1e-12", "--head_learning_rate", "1e-12", "--num_train_epochs", "1"
+    assert main(tiny.training_flags(start, data, out, "--validation_file", data, *frozen)) == 0
+    head = cisan.CisanForTokenClassification.from_pretrained(out).pair_head
+    assert head.starts.bias[0].item() + CELL_PRIOR == pytest.approx(logit + lifted, abs=1e-3)
+    found = cisan.load(out, engine="torch").stream(texts, threshold=0)
+    assert any(each.pairs for each in found) == (logit + lifted > LOWEST_LOGIT)
 
 
 @pytest.mark.parametrize(("windows", "batch"), [(3, 2), (57, 4), (230, 16), (9000, 16)])

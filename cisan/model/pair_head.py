@@ -45,6 +45,11 @@ class PairHead(nn.Module):
         is_diagonal = positions[:, None] == positions
         return cells.masked_fill(is_diagonal | ~(mask[:, :, None] & mask[:, None]), FORBIDDEN)
 
+    @torch.no_grad()
+    def lift(self, amount: float) -> None:
+        """Add to every cell's logit, so that more cells are candidates."""
+        self.starts.bias[0] += amount
+
     def point(self, features: Tensor, mask: Tensor, rows: Tensor, cause: Tensor, effect: Tensor) -> Tensor:
         """(cells, 4, words + 1): logits of cause end, effect end, signal start and end. The last column is "none"."""
         as_cause, as_effect = self.anchors(features).chunk(2, dim=-1)

@@ -7,12 +7,32 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from cisan.model.document import Document
+from cisan.model.extractor import Extractor
+from cisan.model.pair_head import PairHead
 
 from .scores import match_at
 
 # Imagined pairs on which the raw score is right. They steady the fit on a small development split.
 PRIOR_LOGITS = np.linspace(-5, 5, 10)
 BINS = 10
+LIFT, MOST_LIFTS = 2.0, 3  # lifting further gains nothing on hard texts, and loses on easy ones
+
+
+def enough_candidates(extractor: Extractor, head: PairHead, references: Sequence[Document]) -> list[Document]:
+    """Raw predictions, once the extractor's head is lifted until it offers as many pairs as the references have.
+
+    A head that has learnt a few texts by heart scores the pairs of new ones below the lowest candidate.
+    """
+    raw = list(extractor.stream(references, threshold=0))
+    for _ in range(MOST_LIFTS):
+        if _count_pairs(raw) < _count_pairs(references):
+            head.lift(LIFT)
+            raw = list(extractor.stream(references, threshold=0))
+    return raw
+
+
+def _count_pairs(documents: Sequence[Document]) -> int:
+    return sum(len(document.pairs) for document in documents)
 
 
 def outcomes(predictions: Sequence[Document], references: Sequence[Document]) -> tuple[np.ndarray, np.ndarray]:
@@ -36,7 +56,7 @@ def calibrate(predictions: Sequence[Document], references: Sequence[Document]) -
         sample_weight=np.concatenate([np.ones_like(logits), expit(PRIOR_LOGITS), expit(-PRIOR_LOGITS)]),
     )
     ranked = is_right[np.argsort(-scores)]
-    gold = sum(len(reference.pairs) for reference in references)
+    gold = _count_pairs(references)
     best_f1 = (2 * ranked.cumsum() / (np.arange(1, len(ranked) + 1) + gold)).max(initial=0)
     # A pair raises the expected F1 when its chance exceeds half of that F1. This is steadier than a grid search.
     threshold = round(max(float(best_f1) / 2, 0.2), 2)

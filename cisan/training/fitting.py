@@ -24,7 +24,7 @@ from cisan.model.torch_engine import TorchEngine
 
 from .arguments import PAPER_MODEL, ModelArguments, RecipeArguments
 from .building import build_model
-from .calibration import calibrate
+from .calibration import calibrate, enough_candidates
 from .data import Splits
 from .features import Collator, featurise
 from .metric import CauseEffectF1
@@ -92,8 +92,8 @@ def fit(splits: Splits, options: ModelArguments, arguments: RecipeArguments) -> 
     extractor = Extractor(config, backend, TorchEngine(model))
     if negatives:
         config.stranger_threshold = stranger_threshold(extractor, splits.validation)
-    if config.pair_size:
-        raw = list(extractor.stream(splits.validation, threshold=0))
+    if model.pair_head is not None:
+        raw = enough_candidates(extractor, model.pair_head, splits.validation)
         config.calibration, config.threshold = calibrate(raw, splits.validation)
     return model, tokenizer
 

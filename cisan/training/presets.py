@@ -35,7 +35,7 @@ def _static(settings: Mapping[str, Any], is_infused: bool = False) -> Preset:
 PRESETS = {
     "pairs": Preset({"pair_size": 128, "lstm_size": 0}, is_infused=True),
     "plain-pairs": Preset(LINEAR | {"pair_size": 128, "fills_windows": True}),
-    "tags": Preset({}, is_infused=True, infusion_scale=STRONG_SEEDS),
+    "tags": Preset({"lstm_size": 0}, is_infused=True, infusion_scale=STRONG_SEEDS),
     "cisan": Preset({}, is_infused=True),
     "csnn": Preset({}),
     "cisan-no-attention": Preset({"attention_heads": 0}, is_infused=True),

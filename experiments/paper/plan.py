@@ -34,7 +34,8 @@ ABLATIONS = {
     "no-attention": f"--preset cisan-no-attention {SHORT}",
     "no-encoder": "--preset cisan-static",
 }
-PAIR_HEADS = {
+DEFAULTS = {
+    "tags": f"--preset tags {SHORT}",
     "pairs": f"--preset pairs {SHORT} --infusion_scale 1",
     "pairs-scaled": f"--preset pairs {SHORT} --infusion_scale 3",
 }
@@ -71,7 +72,7 @@ def table(paper_settings: bool = False, word_vectors: dict[str, str] | None = No
 
 
 def infusion() -> Iterator[Run]:
-    arms = ABLATIONS | {name: f"{ABLATIONS['infused']} {flags}" for name, flags in VARIANTS.items()} | PAIR_HEADS
+    arms = ABLATIONS | {name: f"{ABLATIONS['infused']} {flags}" for name, flags in VARIANTS.items()} | DEFAULTS
     for arm, flags in arms.items():
         for seed in range(FOLDS):
             command = f"{MINILM} {flags} {LAST_EPOCH} --seed {seed}"

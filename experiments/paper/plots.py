@@ -15,7 +15,7 @@ from .tables import LEARNERS
 COLOURS = {"random": "C0", "infused": "C1", "scaled": "C2", "base": "C3", "linear": "C7", "large-linear": "black"}
 FILTERS = {"random": "Random filters", "infused": "Infused filters", "scaled": "Infused, three times as long"}
 # The table's rows that have those filters, where n is the commonest event length.
-TABLE_ROWS = {"semeval2010": ("csnn", "cisan-1", "tags"), "cec": ("csnn", "cisan-2", "tags")}
+TABLE_ROWS = {"semeval2010": {"random": "csnn", "infused": "cisan-1"}, "cec": {"random": "csnn", "infused": "cisan-2"}}
 ABLATED = {"infused": "cisan", "random": "− infusion", "no-attention": "− attention", "no-encoder": "− encoder"}
 
 
@@ -28,7 +28,7 @@ def _line(axes: Axes, steps: Sequence[int], scores: Sequence[Sequence[float]], a
 def by_epoch(results: Results) -> Figure:
     panels = {"semeval2010, MiniLM": {arm: [*by_seed(results, f"infusion/{arm}").values()] for arm in FILTERS}}
     for corpus, rows in TABLE_ROWS.items():
-        names = {arm: f"table/{corpus}/{row}" for arm, row in zip(FILTERS, rows, strict=True)}
+        names = {arm: f"table/{corpus}/{row}" for arm, row in rows.items()}
         panels[f"{corpus}, BERT"] = {arm: [results[name]] for arm, name in names.items() if name in results}
     figure = Figure(figsize=(10, 3.6), layout="constrained")
     for axes, (title, arms) in zip(figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True):

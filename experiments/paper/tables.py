@@ -86,13 +86,17 @@ def infusion(results: Results) -> str:
     return markdown(["Infusion", "Seeds", "F1", f"Gain over random, epoch {EARLY_EPOCH}", "Gain at the end"], rows)
 
 
-def longer_seeds(results: Results) -> str:
-    arms = {"Tags": ("scaled", "infused"), "The pair head": ("pairs-scaled", "pairs")}
+def defaults(results: Results) -> str:
+    arms = {
+        "`cisan`, scale 3 against 1": ("scaled", "infused"),
+        "`pairs`, scale 3 against 1": ("pairs-scaled", "pairs"),
+        "`tags` against `cisan` at scale 3": ("tags", "scaled"),
+    }
     rows = (
         [title, *_arm(results, arm), *(gain(results, arm, over, epoch) or "" for epoch in (EARLY_EPOCH, None))]
         for title, (arm, over) in arms.items()
     )
-    return markdown(["Scale 3", "Seeds", "F1", f"Gain over scale 1, epoch {EARLY_EPOCH}", "Gain at the end"], rows)
+    return markdown(["", "Seeds", "F1", f"Gain, epoch {EARLY_EPOCH}", "Gain at the end"], rows)
 
 
 def few_shot(results: Results) -> str:
@@ -110,7 +114,7 @@ def few_shot(results: Results) -> str:
 
 
 def all_tables(results: Results, statistics: Mapping[str, Result]) -> dict[str, str]:
-    made = {table.__name__: table(results) for table in (comparison, ablation, infusion, longer_seeds, few_shot)}
+    made = {table.__name__: table(results) for table in (comparison, ablation, infusion, defaults, few_shot)}
     return made | {"corpora": corpora(statistics)}
 
 
