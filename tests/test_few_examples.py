@@ -9,6 +9,7 @@ from cisan.cli import main
 from cisan.formats.markup import from_markup
 from cisan.model.pair_head import CELL_PRIOR, LOWEST_LOGIT
 from cisan.training.arguments import ModelArguments, RecipeArguments
+from cisan.training.data import DataArguments, load_splits
 from cisan.training.schedule import keeps_best_epoch, with_schedule
 from cisan.training.start import with_warm_start
 from tests import tiny
@@ -56,6 +57,17 @@ def test_training_lifts_a_head_that_offers_too_few_candidates(pair_model, tmp_pa
     assert head.starts.bias[0].item() + CELL_PRIOR == pytest.approx(logit + lifted, abs=1e-3)
     found = cisan.load(out, engine="torch").stream(texts, threshold=0)
     assert any(each.pairs for each in found) == (logit + lifted > LOWEST_LOGIT)
+
+
+@pytest.mark.parametrize(("texts", "labelled"), [(16, 8), (16, 2), (64, 3), (300, 4)])
+def test_both_sides_of_the_development_cut_have_labels(tmp_path, texts, labelled):
+    for seed in range(20):
+        plain = [cisan.Document(f"Nothing happened on day {seed}.{day}.") for day in range(texts - labelled)]
+        causal = [from_markup(f"<c>Rain</c> caused <e>a flood</e> on day {seed}.{day}.") for day in range(labelled)]
+        cisan.write(causal + plain, data := tmp_path / f"{seed}.jsonl")
+        splits = load_splits(DataArguments(train_file=str(data)))
+        assert len(splits.train) + len(splits.validation) == texts
+        assert any(each.pairs for each in splits.train) and any(each.pairs for each in splits.validation)
 
 
 @pytest.mark.parametrize(("windows", "batch"), [(3, 2), (57, 4), (230, 16), (9000, 16)])

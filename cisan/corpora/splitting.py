@@ -8,6 +8,7 @@ from cisan.model.document import Document
 from cisan.model.errors import CisanError
 
 Split = tuple[list[Document], list[Document]]
+MOST_CUTS = 50
 
 
 def _shuffled_groups(documents: Sequence[Document], salt: str) -> list[list[int]]:
@@ -32,6 +33,15 @@ def hold_out(documents: Sequence[Document], share: float, salt: str) -> Split:
         if len(held) < share * len(documents):
             held.update(group)
     return _split(documents, held)
+
+
+def hold_out_labels(documents: Sequence[Document], share: float, salt: str) -> Split:
+    """The first of several cuts that has labels on both sides. A small share can miss them all by chance."""
+    for attempt in range(MOST_CUTS):
+        split = hold_out(documents, share, salt + "+" * attempt)
+        if all(any(document.spans for document in side) for side in split):
+            return split
+    return hold_out(documents, share, salt)
 
 
 def cut_folds(documents: Sequence[Document], count: int) -> list[Split]:

@@ -11,7 +11,7 @@ from pyarrow import parquet
 
 from cisan.corpora.builder import load_corpus
 from cisan.corpora.catalogue import CORPORA
-from cisan.corpora.splitting import hold_out
+from cisan.corpora.splitting import hold_out_labels
 from cisan.formats.options import Options, parse_label_map
 from cisan.formats.parsing import parse
 from cisan.formats.reading import documents_or_raise, named, read_with
@@ -79,7 +79,7 @@ def load_splits(arguments: DataArguments) -> Splits:
             f'{arguments.train_file or arguments.dataset_name}: no text has labels; add "spans" or "pairs"'
         )
     if validation is None:
-        train, validation = hold_out(train, DEVELOPMENT_SHARE, salt="development")
+        train, validation = hold_out_labels(train, DEVELOPMENT_SHARE, salt="development")
     return Splits(
         train[: arguments.max_train_samples],
         validation[: arguments.max_eval_samples],
