@@ -76,7 +76,7 @@ def test_int8_keeps_the_pairs_and_takes_nothing_from_a_texts_neighbours(copy_of_
 def test_a_model_that_int8_ruins_stays_in_float(copy_of_model, monkeypatch, caplog):
     to_int8 = operators.to_int8
     monkeypatch.setattr(operators, "to_int8", lambda weight, _: to_int8(weight, 1))
-    assert said(cisan.load(copy_of_model)(SENTENCE)) == [("The storm", "the leak")]
+    assert said(cisan.load(copy_of_model, "cpu")(SENTENCE)) == [("The storm", "the leak")]
     assert precision_of(copy_of_model) == "float32"
     assert "int8" in caplog.text
 
@@ -86,7 +86,7 @@ def test_a_model_that_cannot_be_exported_runs_with_torch(copy_of_model, monkeypa
         raise RuntimeError("unsupported operator")
 
     monkeypatch.setattr(torch.onnx, "export", refuse)
-    assert said(cisan.load(copy_of_model)(SENTENCE)) == [("The storm", "the leak")]
+    assert said(cisan.load(copy_of_model, "cpu")(SENTENCE)) == [("The storm", "the leak")]
     assert "torch" in caplog.text
     with pytest.raises(CisanError, match="unsupported operator"):
         cisan.load(copy_of_model, engine="onnx")
@@ -95,7 +95,7 @@ def test_a_model_that_cannot_be_exported_runs_with_torch(copy_of_model, monkeypa
 def test_without_a_cache_torch_runs_the_model(pair_model, tmp_path, monkeypatch, caplog):
     (tmp_path / "file").touch()
     monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "file"))
-    assert cisan.load(pair_model)(SENTENCE).pairs
+    assert cisan.load(pair_model, "cpu")(SENTENCE).pairs
     assert "HF_HOME" in caplog.text
     with pytest.raises(CisanError, match="HF_HOME"):
         cisan.load("small")
@@ -106,11 +106,11 @@ def test_an_engine_is_built_once_and_never_outlives_its_weights(copy_of_model, m
     shutil.copytree(first, copy_of_model / "onnx")
     with monkeypatch.context() as patch:
         patch.delattr(compiling, "compile_engine")
-        assert cisan.load(copy_of_model)(SENTENCE).pairs
+        assert cisan.load(copy_of_model, "cpu")(SENTENCE).pairs
     model = load_model(str(copy_of_model))
     model.pair_head.starts.bias.data[0] -= 500
     model.save_pretrained(copy_of_model)
-    assert not cisan.load(copy_of_model)(SENTENCE).pairs
+    assert not cisan.load(copy_of_model, "cpu")(SENTENCE).pairs
     assert not first.exists()
 
 

@@ -4,9 +4,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from transformers import AutoModel
 
 import cisan
+from cisan.cli import main
 from cisan.model.errors import require
+from cisan.report.encoder import Encoder
+from cisan.runtime.checkpoints import load_model
+from cisan.runtime.packing import pack, unpack
 from tests import tiny
 
 
@@ -34,6 +39,20 @@ def test_a_textbook_script_fine_tunes_it(pair_model, tmp_path):
     found = without_cisan("fine_tune", pair_model, tmp_path, texts)
     assert found["before"]["eval_accuracy"] < 0.9 and found["after"]["eval_accuracy"] > 0.97
     assert found["after"]["eval_loss"] < found["before"]["eval_loss"] / 4
+
+
+def test_no_way_of_loading_asks_the_hub_for_kernels(encoders, pair_model, plain_file, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr("transformers.modeling_utils.kernelize", lambda model, **_: asked.append(type(model)))
+    for index, start in enumerate([encoders["bert"], pair_model]):
+        assert main(tiny.training_flags(start, plain_file, tmp_path / str(index), "--max_steps", 1)) == 0
+    pack(load_model(str(pair_model)), encoders["roberta"], "main", 32, tmp_path / "packed")
+    unpack(tmp_path / "packed")
+    cisan.CisanForTokenClassification.from_encoder(encoders["bert"])
+    Encoder()
+    assert not asked
+    AutoModel.from_pretrained(encoders["bert"], use_kernels=True)
+    assert asked
 
 
 def test_a_missing_package_is_named_rightly(monkeypatch):

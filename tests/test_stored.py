@@ -17,7 +17,7 @@ def test_format_1():
     folder = STORED / "1"
     [stored] = cisan.read(folder / "records.jsonl")
     assert stored.to_record().items() >= json.loads((folder / "records.jsonl").read_text("utf-8")).items()
-    found = cisan.load(folder / "checkpoint")(stored.text)
+    found = cisan.load(folder / "checkpoint", "cpu")(stored.text)
     assert said(found) == said(stored) != []
     assert [pair.score for pair in found.pairs] == pytest.approx([pair.score for pair in stored.pairs], abs=1e-3)
     centroids = Centroids.load(folder / "centroids.safetensors")
@@ -27,5 +27,5 @@ def test_format_1():
 @pytest.mark.parametrize("model", ["voted", "engine"])
 def test_format_2(model):
     [stored] = cisan.read(STORED / "2/records.jsonl")
-    [span] = cisan.load(STORED / "2" / model)(stored.text, subject=stored.subject).spans
+    [span] = cisan.load(STORED / "2" / model, "cpu")(stored.text, subject=stored.subject).spans
     assert span == replace(stored.spans[0], score=pytest.approx(stored.spans[0].score, abs=1e-3))

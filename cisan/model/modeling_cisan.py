@@ -23,6 +23,8 @@ if TYPE_CHECKING:  # named here so that every save copies it
     from .pipeline_cisan import CauseEffectPipeline  # noqa: F401
 
 TAG_WEIGHT_BESIDE_PAIRS = 0.2
+# On a GPU, transformers would otherwise fetch compiled kernels from the Hub and run them, and fail offline.
+LOADING = {"dtype": torch.float32, "trust_remote_code": False, "use_kernels": False}
 
 
 @dataclass
@@ -69,8 +71,7 @@ class CisanPreTrainedModel(PreTrainedModel):
     def from_encoder(cls, encoder: Any, centroids: Tensor | None = None, **settings: Any) -> Self:
         """A new model over an encoder or its name, with filters seeded from (clusters, n, hidden) `centroids`."""
         if not isinstance(encoder, PreTrainedModel):
-            pretrained = AutoModel.from_pretrained(encoder, dtype=torch.float32, trust_remote_code=False)
-            return cls.from_encoder(pretrained, centroids, **settings)
+            return cls.from_encoder(AutoModel.from_pretrained(encoder, **LOADING), centroids, **settings)
         tokenizer = AutoTokenizer.from_pretrained(encoder.name_or_path, trust_remote_code=False)
         if centroids is not None:
             settings.setdefault("window_sizes", window_sizes(centroids.shape[1]))

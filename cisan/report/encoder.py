@@ -8,6 +8,7 @@ from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer
 
 from cisan.model.language import is_illegible
+from cisan.model.modeling_cisan import LOADING
 from cisan.model.torch_engine import BATCH_TOKENS, has_native_bf16, pad_windows
 from cisan.model.windows import batches_by_length
 from cisan.runtime.opening import opening
@@ -19,7 +20,7 @@ LONGEST = 128  # tokens
 class Encoder:
     def __init__(self) -> None:
         with opening(NAME):
-            self.model = AutoModel.from_pretrained(NAME).eval()
+            self.model = AutoModel.from_pretrained(NAME, **LOADING).eval()
             self.tokenizer: Tokenizer = AutoTokenizer.from_pretrained(NAME).backend_tokenizer
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(LONGEST)

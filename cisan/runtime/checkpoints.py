@@ -8,6 +8,7 @@ from tokenizers import Tokenizer
 from cisan.auto import CisanConfig, CisanForTokenClassification
 from cisan.model.errors import CisanError
 from cisan.model.extractor import Extractor
+from cisan.model.modeling_cisan import LOADING
 from cisan.model.torch_engine import TorchEngine
 
 from .opening import opening
@@ -19,7 +20,7 @@ def load_model(folder: str, **options: Any) -> CisanForTokenClassification:
         if CisanConfig.get_config_dict(folder)[0].get("model_type") != CisanConfig.model_type:
             raise CisanError("this is no cisan model; train one on it with run_ner.py")
         model, found = CisanForTokenClassification.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **options
+            folder, use_safetensors=True, output_loading_info=True, **LOADING, **options
         )
         may_be_new = ("pair_head.", "tag_head.edges.") if options.get("ignore_mismatched_sizes") else ()
         if missing := [key for key in found["missing_keys"] if not key.startswith(may_be_new)]:

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from cisan.auto import CisanConfig, CisanForTokenClassification
+from cisan.model.modeling_cisan import LOADING
 
 from .opening import opening
 
@@ -21,7 +22,7 @@ FEWEST_TO_QUANTISE = 10_000
 
 def _pretrained(name: str, revision: str) -> PreTrainedModel:
     with opening(name):
-        return AutoModel.from_pretrained(name, revision=revision, dtype=torch.float32, trust_remote_code=False)
+        return AutoModel.from_pretrained(name, revision=revision, **LOADING)
 
 
 def pack(model: CisanForTokenClassification, encoder: str, revision: str, rank: int | None, path: Path) -> None:

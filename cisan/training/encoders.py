@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
 from cisan.auto import CisanConfig
 from cisan.model.document import Document
 from cisan.model.errors import CisanError
 from cisan.model.language import is_illegible, languages
+from cisan.model.modeling_cisan import LOADING
 from cisan.runtime.opening import opening
 
 DEFAULT_ENCODERS = {"English": "FacebookAI/roberta-base", "Chinese": "google-bert/bert-base-chinese"}
@@ -40,7 +40,7 @@ def default_encoder(documents: Sequence[Document], for_english: str | None = Non
 
 def load_encoder(name: str) -> PreTrainedModel:
     with opening(name):
-        encoder = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
+        encoder = AutoModel.from_pretrained(name, **LOADING)
     if isinstance(encoder.config, CisanConfig):
         raise CisanError(f"{name} is a trained cisan model; name a plain encoder")
     return encoder
