@@ -19,7 +19,7 @@ class Run:
         self.journal = self.out.with_name(".causes.jsonl.journal")
         cisan.write(tiny.documents(100, seed=4), self.source)
         monkeypatch.setattr(extractor, "READ_AHEAD", 400)
-        cisan.load(model)  # compiling the engine runs it too
+        cisan.load(model, "cpu")  # compiling the engine runs it too
         score = OnnxEngine.__call__
 
         def counted(engine, windows):
@@ -32,7 +32,8 @@ class Run:
 
     def __call__(self, *more, stop_after=None):
         self.batches, self.stop_after = 0, stop_after
-        return main(list(map(str, ["extract", self.source, "--out", self.out, "--model", self.model, *more])))
+        flags = ["--out", self.out, "--model", self.model, "--device", "cpu", *more]
+        return main(list(map(str, ["extract", self.source, *flags])))
 
 
 @pytest.fixture
