@@ -130,7 +130,9 @@ def test_filters_have_their_own_rate_and_tags_has_longer_seeds(encoders, plain_f
         assert main(tiny.training_flags(encoders["bert"], plain_file, tmp_path / preset, *flags)) == 0
         seeds.append(load_file(tmp_path / preset / "model.safetensors")["cisan.blocks.convolutions.0.weight"])
     assert seeds[0].shape[-1] == 5
-    torch.testing.assert_close(seeds[1][:5, :, 1:4], 3 * seeds[0][:5, :, 1:4])
+    ratios = seeds[1][:5, :, 1:4] / seeds[0][:5, :, 1:4]
+    assert ratios.std() < 1e-4
+    assert ratios.mean() == pytest.approx(3, rel=0.03)  # the unit is a random filter's length, which each draws anew
 
 
 @pytest.mark.parametrize(
